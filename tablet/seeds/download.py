@@ -4,7 +4,6 @@ import hashlib
 import logging
 import shutil
 import tarfile
-import time
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -17,16 +16,14 @@ from tqdm import tqdm
 
 from tablet import __version__
 from tablet.errors import TabletError
+from tablet.retrying import BUSY_STATUSES, Patience, TransientError
 from tablet.seeds.seed import Download
 from tablet.system import cache_folder
 
 log = logging.getLogger(__name__)
 
-RETRY_PAUSES = (1.0, 4.0, 15.0)
-"""Seconds to wait after each failure in a row that brought no new bytes."""
-
+_PATIENCE = Patience(attempts=5, first_wait=1, longest_wait=60)
 _TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 def fetch(name: str, downloads: Sequence[Download]) -> Path:
@@ -70,19 +67,11 @@ def _assemble(name: str, downloads: Sequence[Download], folder: Path) -> None:
 def _download(name: str, download: Download, file: Path) -> None:
     part = file.with_suffix(".part")
     part.touch()
-    pauses, furthest = iter(RETRY_PAUSES), part.stat().st_size
-    while True:
-        try:
-            _resume(download.url, part)
-            break
-        except httpx2.HTTPError as error:
-            if part.stat().st_size > furthest:
-                pauses, furthest = iter(RETRY_PAUSES), part.stat().st_size
-            status = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else None
-            if status not in (None, *_PASSING_STATUSES) or (pause := next(pauses, None)) is None:
-                problem = f"HTTP {status}" if status else str(error).rstrip(".") or type(error).__name__
-                raise TabletError(f"Could not download {download.url}: {problem}. {_way_round(name)}") from error
-            time.sleep(pause)
+    try:
+        _resume_while_growing(download.url, part)
+    except (TransientError, httpx2.HTTPStatusError) as error:
+        problem = error if isinstance(error, TransientError) else f"HTTP {error.response.status_code}"
+        raise TabletError(f"Could not download {download.url}: {problem}. {_way_round(name)}") from error
     if download.sha256:
         with part.open("rb") as data:
             found = hashlib.file_digest(data, "sha256").hexdigest()
@@ -92,6 +81,17 @@ def _download(name: str, download: Download, file: Path) -> None:
                 f"{download.url} has the SHA-256 {found}, not {download.sha256}, and was discarded. {_way_round(name)}"
             )
     part.rename(file)
+
+
+def _resume_while_growing(url: str, part: Path) -> None:
+    """A large file may break off many times, so only a round of attempts that brings no new bytes is the last."""
+    while True:
+        had = part.stat().st_size
+        try:
+            return _PATIENCE.retry(_resume, url, part)
+        except TransientError:
+            if part.stat().st_size <= had:
+                raise
 
 
 def _resume(url: str, part: Path) -> None:
@@ -107,6 +107,8 @@ def _resume(url: str, part: Path) -> None:
         if "Range" in headers and reply.status_code in (206, 416) and not resumed:
             part.write_bytes(b"")
             return _resume(url, part)
+        if reply.status_code in BUSY_STATUSES:
+            raise TransientError(f"HTTP {reply.status_code}", reply.headers)
         reply.raise_for_status()
         have = have if resumed else 0
         length = reply.headers.get("Content-Length")

@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -68,7 +70,7 @@ def server():
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr("tablet.evaluation.predict.endpoint.sleep", waited.append)
+    monkeypatch.setattr("tablet.retrying.sleep", waited.append)
     return waited
 
 
@@ -200,17 +202,19 @@ def test_two_runs_cannot_write_one_file(out, ask, capsys):
     assert "Another `tablet predict`" in capsys.readouterr().err
 
 
-def test_passing_faults_are_retried_as_the_server_asks(server, out, ask, waits):
+@pytest.mark.parametrize("as_date", [False, True])
+def test_passing_faults_are_retried_as_the_server_asks(as_date, server, out, ask, waits):
     tries = Counter()
 
     def flaky(question):
         tries[question] += 1
-        return [(503, {}), (429, {}, ("Retry-After", "17")), completion(question)][tries[question] - 1]
+        when = formatdate(time.time() + 40, usegmt=True) if as_date else "40"
+        return [(503, {}), (429, {}, ("Retry-After", when)), completion(question)][tries[question] - 1]
 
     server.script = flaky
     assert ask() == 0
     assert len(read_run(out).replies) == 6
-    assert sorted(waits)[6:] == [17] * 6
+    assert sorted(waits)[6:] == pytest.approx([40] * 6, abs=10 * as_date)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     monkeypatch.setenv("TABLET_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("tablet.seeds.download.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("tablet.retrying.sleep", lambda _: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.faults, server.ranges, server.honours_ranges = {"/a.bin": BODY}, [], [], True
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -109,7 +109,7 @@ def test_broken_connections_resume_for_as_long_as_they_make_progress(server, pat
 
 @pytest.mark.parametrize("change", ["nothing", "file", "ranges", "refusal"])
 def test_a_later_run_resumes_unless_the_server_cannot(server, change):
-    server.faults = ["cut", 503, 503]
+    server.faults = ["cut", *[503] * 9]
     with pytest.raises(TabletError, match="HTTP 503"):
         get(server)
     server.ranges.clear()
@@ -118,6 +118,13 @@ def test_a_later_run_resumes_unless_the_server_cannot(server, change):
     server.files["/a.bin"] = body = BODY[::-1] if change == "file" else BODY
     assert (get(server) / "a.bin").read_bytes() == body
     assert server.ranges[0] == f"bytes={len(BODY) // 2}-"
+
+
+def test_a_server_that_always_breaks_off_and_cannot_resume_is_given_up(server):
+    server.faults, server.honours_ranges = ["cut"] * 99, False
+    with pytest.raises(TabletError, match="Could not download"):
+        get(server)
+    assert len(server.ranges) == 10
 
 
 def test_a_dead_link_says_how_to_do_without(server):

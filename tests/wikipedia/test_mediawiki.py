@@ -89,9 +89,9 @@ def test_an_image_is_cached_and_drawn_and_a_rebuild_asks_nothing(api, monkeypatc
 def test_real_lag_replies_are_waited_out_and_never_cached(api, monkeypatch, caplog):
     asked = asking("Harbour race", "Then")
     with monkeypatch.context() as patch, caplog.at_level(logging.WARNING):
-        patch.setattr("tablet.wikipedia.session.time.sleep", lambda _: None)
+        patch.setattr("tablet.retrying.sleep", lambda _: None)
         patch.setitem(wiki._ALWAYS, "maxlag", "-2")
         with pytest.raises(TabletError, match="maxlag"):
             from_api(api, asked)
-    assert "waiting 5 s" in caplog.text
+    assert "(maxlag); waiting" in caplog.text
     assert reason(from_api(api, asked)[0]) is None

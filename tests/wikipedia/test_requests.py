@@ -74,8 +74,9 @@ def wiki(serve):
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waits = []
-    clock = SimpleNamespace(sleep=lambda s: s and waits.append(s), monotonic=lambda: 0, time=time.time)
+    clock = SimpleNamespace(sleep=lambda s: s and waits.append(s), monotonic=lambda: 0)
     monkeypatch.setattr(session, "time", clock)
+    monkeypatch.setattr("tablet.retrying.sleep", waits.append)
     return waits
 
 
@@ -123,11 +124,18 @@ def test_a_busy_wiki_is_given_the_time_it_asks_for(wiki, waits, status, headers,
     assert max(waits) == pytest.approx(wait, rel=0.2)
 
 
+def test_a_wiki_that_asks_for_hours_is_not_asked_again(wiki):
+    wiki.trouble[1] = (429, {"Retry-After": "7200"}, b"")
+    with pytest.raises(TabletError, match="Run again later"):
+        from_api(wiki.api, *on_pages(1))
+    assert len(wiki.seen) == 1
+
+
 def test_an_outage_stops_the_build_and_the_next_one_resumes(wiki, waits, caplog):
-    wiki.trouble = dict.fromkeys(range(3, 3 + session.ATTEMPTS), (503, {}, b""))
+    wiki.trouble = dict.fromkeys(range(3, 3 + session.PATIENCE.attempts), (503, {}, b""))
     with pytest.raises(TabletError, match="what was fetched is kept"):
         from_api(wiki.api, *on_pages(1, 2))
-    assert [wait for wait in waits if wait > 1][:4] == [5, 10, 20, 40]
+    assert [wait for wait in waits if wait > 1][:4] == pytest.approx([5, 10, 20, 40], abs=1)
     wiki.seen.clear()
     wiki.trouble.clear()
     assert list(map(reason, from_api(wiki.api, *on_pages(1, 2)))) == [None, None]

@@ -5,13 +5,11 @@ from __future__ import annotations
 import base64
 import io
 import math
-import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from multiprocessing.pool import ThreadPool
 from queue import SimpleQueue
-from time import sleep
 from typing import Annotated, Any
 
 import httpx2
@@ -20,12 +18,12 @@ from PIL import Image
 
 from tablet.errors import TabletError
 from tablet.evaluation.predict.questions import Failure, Question, Reply
+from tablet.retrying import Patience, TransientError
 from tablet.training.facts import without_path
 from tablet.training.rows import Turn, decode
 
 _ABOUT_THE_QUESTION = (400, 413, 422)
 _WORTH_RETRYING = (408, 409, 425, 429)
-_LONGEST_WAIT = 60
 _OUTAGE = 32
 """So many questions in a row that outlast their retries mean that the server is at fault."""
 
@@ -109,28 +107,25 @@ class Endpoint:
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
         messages = [{"role": turn.role, "content": self._content(turn)} for turn in question.turns]
         body = {"model": self.model, "messages": messages, "temperature": 0, "max_tokens": question.max_new_tokens}
-        for attempt in range(1, self.attempts + 1):
-            wait = 2 ** min(attempt, 8) * random.uniform(0.25, 0.5)
-            try:
-                response = client.post(url, json=body)
-            except httpx2.RequestError as error:
-                problem = self._without_key(f"{type(error).__name__}: {error}")
-                if attempt == self.attempts and isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-                    raise TabletError(
-                        f"Cannot reach {url.netloc.decode()} ({problem}). Is the server running?"
-                    ) from None
-            else:
-                if response.is_success:
-                    return _read_reply(question.id, response.content)
-                problem = f"HTTP {response.status_code}: {self._without_key(response.text)}"
-                if response.status_code in _ABOUT_THE_QUESTION:
-                    return Failure(question.id, problem)
-                if not (response.is_server_error or response.status_code in _WORTH_RETRYING):
-                    raise TabletError(f"The server refused: {problem} Check the address, the model and the API key.")
-                wait = max(wait, _seconds(response.headers.get("Retry-After", "")))
-            if attempt < self.attempts:
-                sleep(min(wait, _LONGEST_WAIT))
-        return _ServerFailure(question.id, problem)
+        patience = Patience(self.attempts, first_wait=0.5, longest_wait=60, quiet=True)
+        try:
+            return patience.retry(self._post, client, url, body, question.id)
+        except TransientError as error:
+            problem = self._without_key(str(error))
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise TabletError(f"Cannot reach {url.netloc.decode()} ({problem}). Is the server running?") from None
+            return _ServerFailure(question.id, problem)
+
+    def _post(self, client: httpx2.Client, url: httpx2.URL, body: dict[str, Any], id: str) -> Reply | Failure:
+        response = client.post(url, json=body)
+        if response.is_success:
+            return _read_reply(id, response.content)
+        problem = f"HTTP {response.status_code}: {self._without_key(response.text)}"
+        if response.status_code in _ABOUT_THE_QUESTION:
+            return Failure(id, problem)
+        if response.is_server_error or response.status_code in _WORTH_RETRYING:
+            raise TransientError(problem, response.headers)
+        raise TabletError(f"The server refused: {problem} Check the address, the model and the API key.")
 
     def _content(self, turn: Turn) -> str | list[dict[str, Any]]:
         if not turn.image:
@@ -151,10 +146,6 @@ def _read_reply(id: str, body: bytes) -> Reply | Failure:
     if choice.message.content is None or choice.finish_reason in ("error", "abort"):
         return Failure(id, f"the reply has no text (finish_reason: {choice.finish_reason})")
     return Reply(id, choice.message.content, choice.finish_reason == "length")
-
-
-def _seconds(retry_after: str) -> float:
-    return float(retry_after) if retry_after.isdecimal() else 0
 
 
 @lru_cache(maxsize=16)
