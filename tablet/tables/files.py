@@ -96,6 +96,8 @@ def _opening(path: Path) -> Iterator[None]:
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
             raise TableError(f"It has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
         yield
+    except OSError as error:
+        raise TableError(f"Cannot read {path}: {error.strerror}.") from error
     except TableError as error:
         raise type(error)(f"{path}: {error}") from error
 
@@ -119,7 +121,12 @@ def _from_sheets(path: Path) -> dict[str, str]:
 
 
 def _from_html(path: Path) -> dict[str, str]:
-    return _numbered(clean_tables(read_text(path)))
+    import chardet
+
+    # The type is set only where the page names its own encoding, as Excel's pages do. Any other answer is a guess.
+    found = chardet.detect(path.read_bytes(), max_bytes=MAX_FILE_BYTES, prefer_superset=True, compat_names=False)
+    declared = found["encoding"] if found["mime_type"] in ("text/html", "text/xml") else None
+    return _numbered(clean_tables(read_text(path, declared)))
 
 
 def _from_markdown(path: Path) -> dict[str, str]:

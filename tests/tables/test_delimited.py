@@ -5,7 +5,6 @@ import random
 import pytest
 
 from tablet.errors import TabletError
-from tablet.tables.text import read_text
 from tests.tables.helpers import only_table
 
 GRID = [["Code", "Café", "Price"], ["007", "NA", "1,50"], ["1e3", "<b>", 'a "b"; c'], ["=A1", "C:\\", "5 °C\nit’s"]]
@@ -17,7 +16,7 @@ def written(grid, separator=",", **options):
     return text.getvalue()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("suffix", ["csv", "TSV"])
 def test_text_stays_as_typed(tmp_path, suffix, separator, encoding):
@@ -76,9 +75,6 @@ def test_shapes_that_could_be_misread(tmp_path, text, texts):
         ("a,b;c\nd,e;f\n", "Both ',' and ';'"),
         ("City\nOslo, Norway\nRome, Italy\n", "could be one value"),
         ("Sales, 2024\nCity, country;Sum\nOslo, Norway;1\n", "Both ',' and ';'"),
-        ("город,население\nМосква,13\n".encode("cp1251"), "another encoding"),
-        ("城市,人口\n北京,21\n上海,24\n".encode("gbk"), "another encoding"),
-        ("a,b\nMünchen,Köln\n".encode() + "Café,1\n".encode("cp1252"), "another encoding, as 'Ã¼' shows"),
         ("a,b\n1,x\0\n", "NUL character in line 2"),
         (bytes(range(256)), "Save it as UTF-8 text"),
         (" \n,,\n", "no table"),
@@ -99,24 +95,3 @@ def test_random_grids_come_back(tmp_path):
         grid = [[f"h{n}" for n in range(width)], *([f"r{n}", *rng.choices(values, k=width - 1)] for n in range(4))]
         text = rng.choice(["", "Title\n", "Title\n\n"]) + written(grid, rng.choice(",;\t"))
         assert only_table(tmp_path / "t.csv", text).texts == grid, text
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *((f"a;b\n{text};1\n", "cp1252") for text in ["é", "naïve", "5 °C", "€ 5", "£12", "Größe", "Tromsø", "½"]),
-        ("item,price\ntea,£5\n", "cp1252"),
-        ("name,value\nHélène,1\nKøbenhavn,2\n", "cp1252"),
-        ("a,b\n" * 100_000 + "é", "utf-8"),
-        ("", "utf-8"),
-    ],
-    ids=lambda value: ascii(value[:12]),
-)
-def test_encodings(tmp_path, text, encoding):
-    (tmp_path / "t").write_bytes(text.encode(encoding))
-    assert read_text(tmp_path / "t") == text
-
-
-def test_reading_a_file_as_windows_1252_is_announced(tmp_path, caplog):
-    only_table(tmp_path / "t.csv", "a;b\nMuğla;1\n".encode("cp1254"))
-    assert "read as Windows-1252" in caplog.text

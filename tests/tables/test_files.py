@@ -35,11 +35,32 @@ def test_paths_that_give_no_table_are_errors(tmp_path):
 
 
 def test_the_tables_of_a_page_are_numbered_and_keep_its_styles(tmp_path):
-    page = "<style>td{color:red}</style><table><td>café</table><p>Between<table><td>b</table>"
+    page = "<meta charset=latin1><style>td{color:red}</style><table><td>café</table><p>Between<table><td>b</table>"
     (tmp_path / "page.html").write_bytes(page.encode("cp1252"))
     tables = read_table_file(tmp_path / "page.html")
     assert {name: read_html(html).texts for name, html in tables.items()} == {"page-1": [["café"]], "page-2": [["b"]]}
     assert all("color:red" in html for html in tables.values())
+
+
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("windows-1250", "cp1250", "Łódź"),
+        ("iso-8859-9", "cp1254", "Muğla’da"),
+        ("shift_jis", "cp932", "東京"),
+        ("windows-1252", "utf-8", "Tromsø"),
+        ("windows-1252", "utf-16", "Łódź"),
+    ],
+)
+def test_a_page_is_read_in_the_encoding_that_it_names(tmp_path, declared, encoding, text):
+    page = f'<meta http-equiv=Content-Type content="text/html; charset={declared}"><table><td>{text}</table>'
+    assert only_table(tmp_path / "t.html", page.encode(encoding)).texts == [[text]]
+
+
+@pytest.mark.parametrize("head", ["", "<!doctype html><html>", "<?xml version='1.0'?>", "<meta charset=utf-8>"])
+def test_the_code_page_of_a_page_is_not_guessed(tmp_path, head):
+    with pytest.raises(TabletError, match="is not UTF-8 text"):
+        only_table(tmp_path / "t.html", f"{head}<table><td>Muğla</table>".encode("cp1254"))
 
 
 @pytest.mark.parametrize(
