@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "tablet"
 LAYERS = (
-    *("errors", "system", "retrying", "tables", "records", "metrics", "seeds", "wikipedia", "render"),
+    *("errors", "system", "retrying", "provenance", "tables", "records", "metrics", "seeds", "wikipedia", "render"),
     *("tasks", "sql", "release", "training", "evaluation", "cli", "__main__"),
 )
 

@@ -9,10 +9,11 @@ from huggingface_hub import EvalResult, ModelCardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tablet.errors import TabletError
+from tablet.provenance import RUN_RECORD
 from tablet.release.manifest import CARD
 from tablet.release.templating import markdown_text
 from tablet.system import write_whole
-from tablet.training.facts import FACTS, Facts, Score, read_facts, write_facts
+from tablet.training.facts import Facts, Score, read_facts, write_facts
 
 _PIPELINES = {"chat": "text-generation", "seq2seq": "table-question-answering", "classifier": "text-classification"}
 
@@ -26,7 +27,7 @@ def write_card(folder: Path, facts: Facts) -> None:
 def finished_run(folder: Path) -> Facts:
     facts = read_facts(folder)
     if not (facts and facts.outcome):
-        raise TabletError(f"{folder} has no card to add scores to: its {FACTS} is missing or its training unfinished.")
+        raise TabletError(f"{folder} has no card to add scores to: it lacks {RUN_RECORD} or is not fully trained.")
     return facts
 
 

@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
-import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from tablet.errors import TabletError
+from tablet.provenance import RUN_RECORD, Origin
 from tablet.release.manifest import SeedFacts
 from tablet.release.reading import HubRelease, Release
 from tablet.system import write_whole
 
-FACTS = "tablet-run.json"
-
 REASONS = ("no_answer", "rejected", "too_long", "illegible", "over_limit")
 """Why a row is left out. The first that applies is given."""
-
-_LOCAL_PATH = re.compile(r"(~\w*|\.\.?|[A-Za-z]:)?[/\\].+")
-
-
-class Origin(msgspec.Struct, frozen=True):
-    name: str
-    revision: str
-    """A commit on the Hub, else a digest of the weights."""
-    on_hub: bool
 
 
 class TaskCount(msgspec.Struct, frozen=True):
@@ -93,7 +82,7 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_facts(folder: Path) -> Facts | None:
-    path = folder / FACTS
+    path = folder / RUN_RECORD
     try:
         return msgspec.json.decode(path.read_bytes(), type=Facts) if path.exists() else None
     except msgspec.DecodeError as error:
@@ -101,26 +90,7 @@ def read_facts(folder: Path) -> Facts | None:
 
 
 def write_facts(folder: Path, facts: Facts) -> None:
-    write_whole(folder / FACTS, msgspec.json.format(msgspec.json.encode(facts), indent=1) + b"\n")
-
-
-def flattened(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings under the names that `--set` takes."""
-    flat: dict[str, Any] = {}
-    for name, value in settings.items():
-        flat |= flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
-    return flat
-
-
-def without_path(value: Any) -> Any:
-    """A path on this machine as its last part; any other value, a Hub id included, as it is."""
-    return PureWindowsPath(value).name if isinstance(value, str) and _LOCAL_PATH.fullmatch(value) else value
-
-
-def differences(before: dict[str, Any], now: dict[str, Any]) -> str:
-    """Words for the settings that changed; empty if none did."""
-    changed = (name for name in before | now if before.get(name) != now.get(name))
-    return "; ".join(f"{name} was {before.get(name)!r} and is now {now.get(name)!r}" for name in changed)
+    write_whole(folder / RUN_RECORD, msgspec.json.format(msgspec.json.encode(facts), indent=1) + b"\n")
 
 
 def release_origin(release: Release) -> Origin:

@@ -11,9 +11,10 @@ import torch
 
 from tablet import __version__
 from tablet.errors import TabletError
+from tablet.provenance import differences, without_path
 from tablet.release.manifest import digest_of
 from tablet.training.check import Checker, Selection
-from tablet.training.facts import Data, Facts, Outcome, differences, flattened, read_facts, release_origin, without_path
+from tablet.training.facts import Data, Facts, Outcome, read_facts, release_origin
 
 _LIBRARIES = ("torch", "transformers", "trl", "peft", "accelerate", "tokenizers")
 
@@ -46,7 +47,7 @@ def gather_facts(checker: Checker, selection: Selection, out: Path, processes: i
             seeds=seeds,
             tasks=selection.counts(),
         ),
-        recipe={name: without_path(value) for name, value in flattened(settings).items()},
+        recipe={name: without_path(value) for name, value in _flattened(settings).items()},
         max_pixels=checker.format.vision.max_pixels if checker.format.vision else None,
         processes=processes,
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
@@ -54,6 +55,14 @@ def gather_facts(checker: Checker, selection: Selection, out: Path, processes: i
         | {name: version(name) for name in (*_LIBRARIES, *optional)},
         earlier=earlier,
     )
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under the names that `--set` takes."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
 
 
 def outcome_of(state: Any) -> Outcome:

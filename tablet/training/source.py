@@ -18,7 +18,8 @@ from safetensors import SafetensorError
 from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoConfig, AutoProcessor, AutoTokenizer
 
 from tablet.errors import TabletError
-from tablet.training.facts import FACTS, Facts, Origin, read_facts
+from tablet.provenance import RUN_RECORD, Origin
+from tablet.training.facts import Facts, read_facts
 from tablet.training.formats import ChatFormat, ClassifierFormat, Format, Seq2SeqFormat
 from tablet.training.recipe import Kind
 
@@ -35,7 +36,7 @@ class Source:
             self.folder = folder.resolve()
             self.location, self.commit = str(self.folder), None
         else:
-            wanted = [_CONFIG, _ADAPTER_CONFIG, _TOKENIZER_CONFIG, FACTS]
+            wanted = [_CONFIG, _ADAPTER_CONFIG, _TOKENIZER_CONFIG, RUN_RECORD]
             with explaining(f"There is no folder {model}, and the Hub gave no such model"), disable_progress_bars():
                 self.folder = Path(snapshot_download(model, revision=revision, allow_patterns=wanted))
             self.location, self.commit = model, self.folder.name

@@ -13,7 +13,8 @@ def trained(folder, weights="adapter_model.safetensors", settings="adapter_confi
     (folder / "checkpoint-2").mkdir(parents=True)
     for place in (folder, folder / "checkpoint-2"):
         save_file({"w": np.arange(len(weights), dtype=np.float32)}, place / weights)
-    run = {"name": "run", "redistributable": True, "base_model": {"name": "base", "on_hub": False}, "outcome": {}}
+    base = {"name": "base", "revision": "0123", "on_hub": False}
+    run = {"name": "run", "redistributable": True, "base_model": base, "outcome": {}}
     for name, content in {
         "tablet-run.json": run | facts,
         settings: {"base_model_name_or_path": "/data/me/base", "text_config": {"_name_or_path": "/data/me/text"}},

@@ -18,8 +18,8 @@ from PIL import Image
 
 from tablet.errors import TabletError
 from tablet.evaluation.predict.questions import Failure, Question, Reply
+from tablet.provenance import without_path
 from tablet.retrying import Patience, TransientError
-from tablet.training.facts import without_path
 from tablet.training.rows import Turn, decode
 
 _ABOUT_THE_QUESTION = (400, 413, 422)

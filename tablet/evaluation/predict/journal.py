@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 
 from tablet.errors import TabletError
 from tablet.evaluation.predict.questions import Reply
+from tablet.provenance import differences
 from tablet.system import cache_folder, write_whole
-from tablet.training.facts import differences
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from safetensors import SafetensorError, safe_open
 
 from tablet.errors import TabletError
+from tablet.provenance import RUN_RECORD, Origin, without_path
 from tablet.release.hub.publication import Publication
 from tablet.release.hub.remote import Content, Remote
 from tablet.release.manifest import CARD
-
-RUN = "tablet-run.json"
 
 _SETTINGS = re.compile(r"(\w+_)?config\.json|special_tokens_map\.json")
 _AS_THEY_ARE = re.compile(
@@ -23,24 +23,19 @@ _AS_THEY_ARE = re.compile(
 _PATH_KEYS = ("_path", "_file", "_dir")
 
 
-class _Base(msgspec.Struct):
-    name: str
-    on_hub: bool
-
-
 class _Run(msgspec.Struct):
     """What a push needs of the run's record."""
 
     name: str
     redistributable: bool
-    base_model: _Base
+    base_model: Origin
     outcome: dict[str, Any] | None = None
     pushed_files: list[str] = []
     """Only in the published copy. It tells the next push which files it may remove."""
 
 
 def model_publication(folder: Path) -> Publication:
-    run = _read_json(folder / RUN, _Run)
+    run = _read_json(folder / RUN_RECORD, _Run)
     if run.outcome is None or not (folder / CARD).is_file():
         raise TabletError(f"The training in {folder} has not finished. Run `tablet train` again to finish it.")
     files: dict[str, Content] = {}
@@ -53,10 +48,10 @@ def model_publication(folder: Path) -> Publication:
             files[name] = _encoded(_without_paths(_read_json(path, dict[str, Any]), run.base_model))
         elif _AS_THEY_ARE.fullmatch(name):
             files[name] = path
-        elif name not in (RUN, "additional_chat_templates"):
+        elif name not in (RUN_RECORD, "additional_chat_templates"):
             left_out.append(name)
     _check_weights(folder, set(files))
-    files[RUN] = _encoded(_read_json(folder / RUN, dict[str, Any]) | {"pushed_files": sorted(files)})
+    files[RUN_RECORD] = _encoded(_read_json(folder / RUN_RECORD, dict[str, Any]) | {"pushed_files": sorted(files)})
 
     notes = [f"Left out {', '.join(left_out)}."] if left_out else []
     if "adapter_config.json" in files and not run.base_model.on_hub:
@@ -66,7 +61,7 @@ def model_publication(folder: Path) -> Publication:
     return Publication("model", run.name, None, {}, files, partial(_ours, set(files)), notes)
 
 
-def _without_paths(settings: Any, base: _Base) -> Any:
+def _without_paths(settings: Any, base: Origin) -> Any:
     """Libraries record where they loaded a model or tokenizer from. Of a local path, only the last name stays."""
     if not isinstance(settings, dict):
         return settings
@@ -76,7 +71,7 @@ def _without_paths(settings: Any, base: _Base) -> Any:
             return _without_paths(value, base)
         if key == "base_model_name_or_path":
             return base.name
-        return Path(value).name if value.startswith(("/", "~", ".")) or Path(value).exists() else value
+        return Path(value).name if Path(value).exists() else without_path(value)
 
     return {key: cleaned(key, value) for key, value in settings.items()}
 
@@ -92,21 +87,17 @@ def _check_weights(folder: Path, names: set[str]) -> None:
 
 
 def _is_whole(weights: Path) -> bool:
-    """The file is the length of a header, the header, and the tensors that it places."""
-    size = weights.stat().st_size
-    with weights.open("rb") as file:
-        length = int.from_bytes(file.read(8), "little")
-        try:
-            header = json.loads(file.read(length)) if length < size else None
-        except ValueError:
-            return False
-    ends = (tensor["data_offsets"][1] for name, tensor in (header or {}).items() if name != "__metadata__")
-    return size == 8 + length + max(ends, default=0)
+    """Opening reads only the header, and checks that its tensors fill the file."""
+    try:
+        with safe_open(weights, framework="numpy"):
+            return True
+    except SafetensorError:
+        return False
 
 
 def _ours(names: set[str], remote: Remote) -> set[str]:
-    if RUN in remote.files and (record := remote.download(RUN)):
-        return {RUN, *_read_json(record, _Run).pushed_files}
+    if RUN_RECORD in remote.files and (record := remote.download(RUN_RECORD)):
+        return {RUN_RECORD, *_read_json(record, _Run).pushed_files}
     theirs = (path for path in remote.files if path.endswith((".safetensors", ".bin")) or path in names - {CARD})
     if path := min(theirs, default=None):
         raise TabletError(f"{remote.repo} holds another model ({path}). Choose another repository.")

@@ -8,8 +8,9 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id
 
 from tablet.errors import TabletError
+from tablet.provenance import RUN_RECORD
 from tablet.release.hub.dataset import release_publication
-from tablet.release.hub.model import RUN, model_publication
+from tablet.release.hub.model import model_publication
 from tablet.release.hub.publication import Publication, check_private_matter
 from tablet.release.hub.remote import HubError, Remote, read_remote, talking_to_hub
 from tablet.release.manifest import MANIFEST
@@ -66,12 +67,13 @@ def plan_push(folder: str | os.PathLike[str], repo: str, public: bool = False, o
 
 
 def _publication(folder: Path, repo: str) -> Publication:
-    if (folder / RUN).is_file():
+    if (folder / RUN_RECORD).is_file():
         publication = model_publication(folder)
     elif (folder / MANIFEST).is_file():
         publication = release_publication(folder, repo)
     else:
-        problem = f"has neither a release's {MANIFEST} nor a model's {RUN}" if folder.is_dir() else "is not a folder"
+        neither = f"has neither a release's {MANIFEST} nor a model's {RUN_RECORD}"
+        problem = neither if folder.is_dir() else "is not a folder"
         raise TabletError(f"{folder} {problem}. Give the --out folder of `tablet build`, `sql` or `train`.")
     check_private_matter(publication, folder)
     return publication
