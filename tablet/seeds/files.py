@@ -56,7 +56,7 @@ class _OwnTable:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the cells' text alone, so a copy has the same one under any name, title, look or file format."""
+        """Of the cells' text alone, so a copy has the same one under any name, title, look, format or order."""
         try:
             texts = read_html(self.html).texts
         except TableError as error:
@@ -65,7 +65,7 @@ class _OwnTable:
             logger.warning(
                 "%s is read as a table. If it holds the questions, name its file `questions`.", self.full_name
             )
-        return _digest(json.dumps(texts))
+        return _digest(json.dumps(sorted(map(sorted, texts))))
 
 
 def read(reading: Reading) -> Iterator[Record]:
