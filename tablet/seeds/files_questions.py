@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from tablet.errors import TabletError
 from tablet.records import SPLITS
 from tablet.tables.files import SHEET_SUFFIXES, read_sheets
+from tablet.tables.sheet import Sheet
 from tablet.tables.text import read_text
 
 _COLUMN_NAMES = {
@@ -92,7 +94,7 @@ def _from_object(path: Path, place: str, record: Any, as_typed: Any) -> Question
 def _from_sheets(path: Path) -> Iterator[Question]:
     sheets = read_sheets(path)
     for name, sheet in sheets.items():
-        where = f"{path}, sheet {name!r}" if name else path
+        where = f"{path}, sheet {name!r}" if name else str(path)
         header = sheet.header_row()
         headings = sheet.rows[header]
         if len(sheets) > 1 and not _known_columns(dict.fromkeys(headings.values())):
@@ -101,6 +103,8 @@ def _from_sheets(path: Path) -> Iterator[Question]:
         columns = _fields(f"{where}, row {header + 1}", {heading: column for column, heading in headings.items()})
         if list(headings.values()).count(headings[columns["answer"]]) > 1:
             raise TabletError(f"{where} has two answer columns. {_SEVERAL_ANSWERS}")
+        if sheet.typed:
+            _check_separators(where, sheet, header, columns)
         beside = columns["answer"] + 1
         for number, row in sheet.rows.items():
             if number > header:
@@ -113,6 +117,32 @@ def _from_sheets(path: Path) -> Iterator[Question]:
                 record = {heading: row.get(column, "") for column, heading in headings.items()}
                 fields = _fields(place, record)
                 yield _question(path, place, record, {**fields, "answer": _listed(fields["answer"])})
+
+
+def _check_separators(where: str, sheet: Sheet, header: int, columns: dict[str, int]) -> None:
+    """An unquoted comma cuts a question or an answer in two, and a spare column at the end would hide that."""
+    headings, last = sheet.typed[header], max(columns[name] for name in _REQUIRED)
+    tight = not any(heading.startswith(" ") for heading in headings)
+    rows = {number: sheet.typed[number] for number in sheet.rows if number > header}
+    shortest = min(map(len, rows.values()), default=0)
+    for (number, typed), name in product(rows.items(), ("question", "answer")):
+        if max(sheet.rows[number]) <= last:
+            continue
+        start, rest = typed[columns[name] : columns[name] + 2]
+        if start.rstrip().endswith(('"', "?")) or rest.strip() == '"' or rest.strip().lower() in _SPLIT_NAMES:
+            continue
+        # A comma in text has a space after it, or digits on both sides.
+        spaced, in_number = rest.startswith(" "), (start[-1:] + rest[:1]).isdigit()
+        if (
+            len(typed) > len(headings)
+            or (spaced and tight)
+            or (len(typed) > shortest and (spaced or in_number))
+            or (name == "question" and rest.rstrip().endswith("?"))
+        ):
+            raise TabletError(
+                f"{where}, row {number + 1}: {start.strip()!r} and {rest.strip()!r} could be one value, cut at a "
+                'comma or other separator. Put "quotes" around the question and around the answer.'
+            )
 
 
 def _json_as_typed(text: str) -> Any:

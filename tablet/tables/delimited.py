@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from clevercsv.consistency import ConsistencyDetector
 from clevercsv.dialect import SimpleDialect
 
 from tablet.tables.model import TableError, check_size
-from tablet.tables.sheet import Sheet
+from tablet.tables.sheet import MAX_TITLE_LINES, Sheet
 
 Records = dict[int, list[str]]
 """The fields of each row that has any text, by its number from 0."""
@@ -23,7 +23,7 @@ _CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
 # Lines whose only separator is the comma of a sentence.
 _PROSE_LINES = re.compile(r'(?:(?:[^,;\t|\n"]|, )*+\n){0,8}')
-_TIGHT_ROWS = re.compile(r"[^,\n]*+(?:,(?! )[^,\n]*+)++\n.")
+_NUMBER = re.compile(r"\W*+\d[\W\d]*+")
 _NUMBER_WITH_COMMA = re.compile(r"[^\w,]*\d{1,3},\d")
 _NEEDLESSLY_QUOTED = re.compile(r'"[^",]+"')
 
@@ -35,17 +35,21 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text[:_SAMPLE_CHARACTERS], usual_separator)
-    records = _records(text, separator)
-    title, body = _split_prose(text)
-    if separator == "," and title.endswith("\n\n") and _TIGHT_ROWS.match(body):
-        records |= {number: [line] for number, line in enumerate(title.split("\n")) if number in records and line}
-    sheet = Sheet(
-        {
-            number: {column: typed for column, field in enumerate(fields) if (typed := field.strip())}
-            for number, fields in records.items()
-        }
-    )
+    records, quotes = _records(text, separator)
+    typed = _as_typed(text, separator, quotes)
+    if separator == ",":
+        records |= _titles(records, typed)
+    rows = {
+        number: {column: value for column, field in enumerate(fields) if (value := field.strip())}
+        for number, fields in records.items()
+    }
+    sheet = Sheet(rows, typed=typed)
     header = sheet.header_row()
+    if separator == "," and rows and _is_prose(typed[header]) and _has_header_below(sheet, header):
+        raise TableError(
+            f"Row {header + 1}, {','.join(typed[header])!r}, could be a title or the header. "
+            'Put "quotes" around the whole title, or around each heading.'
+        )
     for number, row in sheet.rows.items():
         if number > header and max(row) >= len(records[header]):
             raise TableError(
@@ -54,6 +58,45 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
                 "or give every column a heading."
             )
     return sheet
+
+
+def _as_typed(text: str, separator: str, quotes: bool) -> list[list[str]]:
+    bare = re.sub(rf'(?<![^{re.escape(separator)}\n])( *+)"(?:[^"]|"")*+"', r'\1"', text) if quotes else text
+    return [line.split(separator) for line in bare.split("\n")]
+
+
+def _is_prose(typed: list[str]) -> bool:
+    """As in `Sales, 2024`, a space follows each comma. Commas at the end of a line do not count."""
+    first, *rest = ",".join(typed).rstrip(", ").split(",")
+    return bool(rest) and first not in ("", '"') and all(field.startswith(" ") for field in rest)
+
+
+def _is_tight(typed: list[str]) -> bool:
+    return any(typed[1:]) and not any(field.startswith(" ") for field in typed[1:])
+
+
+def _titles(records: Records, typed: list[list[str]]) -> Records:
+    """Lines such as `Sales, 2024` above a header with no spaces, where a gap or more columns set that header apart."""
+    top = list(islice(records, MAX_TITLE_LINES + 1))
+    header = next((number for number in top if _is_tight(typed[number])), 0)
+    prose = [number for number in top if number < header and _is_prose(typed[number])]
+    if not prose or len(records) <= 2 * top.index(header):
+        return {}
+    gap = any(number not in records for number in range(prose[-1], header))
+    wider = len(records[header]) > len(records[prose[-1]]) and not any(map(_NUMBER.fullmatch, records[header]))
+    return {number: [", ".join(filter(None, records[number]))] for number in prose if gap or wider}
+
+
+def _has_header_below(sheet: Sheet, header: int) -> bool:
+    """The next row is typed in another way than this one, or has a word above a column of numbers."""
+    below = [number for number, row in sheet.rows.items() if number > header and len(row) > 1]
+    if len(below) < 2:
+        return False
+    first, *rest = (sheet.rows[number] for number in below)
+    return _is_tight(sheet.typed[below[0]]) or (
+        not any(map(_NUMBER.fullmatch, first.values()))
+        and any(all(_NUMBER.fullmatch(row.get(column, "")) for row in rest) for column in first)
+    )
 
 
 def _split_prose(text: str) -> tuple[str, str]:
@@ -114,19 +157,19 @@ def _ambiguous(doubt: str, separator: str) -> TableError:
     )
 
 
-def _records(text: str, separator: str) -> Records:
-    """Quotation marks delimit fields, unless only reading them as text makes sense."""
+def _records(text: str, separator: str) -> tuple[Records, bool]:
+    """The records, and whether quotation marks delimit fields: they do, unless they make sense only as text."""
     if '"' not in text:
-        return _parse(text, separator, strict=True)
+        return _parse(text, separator, strict=True), False
     literal = _parse(text, separator, quotes=False)
     regular = len({len(fields) for fields in literal.values()} - {1}) <= 1
     if regular and separator == "\t" and _quotes_are_text(literal):
-        return literal
+        return literal, False
     try:
-        return _parse(text, separator, strict=True)
+        return _parse(text, separator, strict=True), True
     except TableError:
         if regular and all(field.count('"') % 2 == 0 for fields in literal.values() for field in fields):
-            return literal
+            return literal, False
         raise
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tablet.tables.model import Region, Table, check_size
 
-_MAX_TITLE_LINES = 8
+MAX_TITLE_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,13 @@ class Sheet:
     rows: dict[int, dict[int, str]]
     """Row -> column -> text, in order and from 0. Empty cells and rows are left out."""
     merges: list[Region] = field(default_factory=list)
+    typed: list[list[str]] = field(default_factory=list)
+    """Each row of a CSV file as its separators cut it, with its spaces, and with `"` in place of a quoted value."""
 
     def header_row(self) -> int:
         """The first row that is not part of a title."""
         numbers = list(self.rows)
-        top = range(min(len(numbers), _MAX_TITLE_LINES + 1))
+        top = range(min(len(numbers), MAX_TITLE_LINES + 1))
         start = next((n for n in top if len(self.rows[numbers[n]]) > 1), 0)
         # Lines such as `Exported, 2024-05-01` are a title too, if a gap parts them from a wider table.
         gap = next((n for n in top[start + 1 :] if numbers[n] > numbers[n - 1] + 1), None)

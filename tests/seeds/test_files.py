@@ -123,6 +123,16 @@ def test_a_split_holds_for_the_tables_other_questions_and_its_copies(folder, spl
     assert [record.split for record in ask(folder, {}, {"question": "And?", "split": split})] == [split] * 3
 
 
+def test_a_copy_in_another_order_shares_its_split(tmp_path):
+    for number in range(40):
+        (tmp_path / f"{number}.csv").write_text(f"a,b\n{number},x\ny,z\n")
+        (tmp_path / f"{number}-rows.csv").write_text(f"a,b\ny,z\n{number},x\n")
+        (tmp_path / f"{number}-columns.csv").write_text(f"b,a\nx,{number}\nz,y\n")
+    placed = {(record.table.source_id.partition("-")[0], record.split) for record in read(tmp_path)}
+    assert len(placed) == 40
+    assert {split for _, split in placed} == set(SPLITS)
+
+
 def test_files_that_share_a_stem_stay_apart(folder):
     (folder / "old").mkdir()
     (folder / "old" / "fruit.csv").write_text("a,b\n1,2\n")
@@ -176,6 +186,44 @@ def test_a_faulty_file_is_an_error(folder, name, content, message):
     (folder / name).write_text(content)
     with pytest.raises(TabletError, match=message):
         read(folder)
+
+
+@pytest.mark.parametrize("spare", ["split", "id", "notes"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "fruit,If any, name it,test",
+        "fruit,If any, name it,test,",
+        "fruit,Which is over 1,000?,test",
+        "fruit,Name one over 1,000,test\nfruit,And?,plum",
+        "fruit,Where?,Oslo, Norway",
+        "fruit,How many?,1,200,",
+        "fruit,How many?,1,200\nfruit,And?,plum",
+        "fruit,Which of a,b is it,test,",
+    ],
+)
+def test_a_spare_column_does_not_hide_an_unquoted_comma(folder, spare, rows):
+    (folder / "questions.csv").write_text(f"table,question,answer,{spare}\n{rows}\n")
+    with pytest.raises(TabletError, match=r"row 2: .* could be one value"):
+        read(folder)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'table,question,answer,notes\nfruit,"If any, which?",1,200\nfruit,And?,2,\n',
+        'table,question,answer,notes\nfruit,"If any, which?",1,checked\nfruit,And?,2\n',
+        'table,question,answer,notes\nfruit,"If any, which?","1",200\nfruit,And?,2\n',
+        'table,question,answer,notes\nfruit,"If any, which?",1,"two\nlines",\nfruit,And?,2,,\n',
+        'table, question, answer, notes\nfruit, "If any, which?", 1, checked\nfruit, And?, 2,\n',
+        'table, question, answer, split\nfruit, "If any, which?", 1, test\nfruit, And?, 2\n',
+        "table;question;answer;notes\nfruit;If any, which?;1;200\nfruit;And?;2;\n",
+    ],
+)
+def test_a_spare_column_may_be_filled_in_some_rows(folder, text):
+    (folder / "questions.csv").write_text(text)
+    asked = {example.atomic["question"]: example.answers for example in read(folder)}
+    assert asked == {"If any, which?": ("1",), "And?": ("2",)}
 
 
 def test_no_file_is_left_out_silently(folder, caplog):
