@@ -8,7 +8,8 @@ from typing import NotRequired, TypedDict
 from tablet.metrics.markup import canonical_rows
 from tablet.records import Dropped, Example, ImageSource, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.reading import file_below, json_lines, splits_present
+from tablet.seeds.locating import file_below, splits_present
+from tablet.seeds.reading import json_lines
 from tablet.seeds.repackaged import UnusableItem, origin_named, read_gold
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table, TableError, to_html

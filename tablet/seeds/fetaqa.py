@@ -6,7 +6,8 @@ from typing import TypedDict
 from tablet.records import Record
 from tablet.seeds import licenses
 from tablet.seeds.examples import content_id, example_on, synthetic_table
-from tablet.seeds.reading import json_lines, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import json_lines
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 

@@ -16,7 +16,8 @@ from selectolax.lexbor import LexborHTMLParser
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, answer_text, example_on, table_missing
-from tablet.seeds.reading import choice, damaged, file_below, json_file, json_lines, splits_present, subfolder
+from tablet.seeds.locating import file_below, splits_present, subfolder
+from tablet.seeds.reading import damaged, json_file, json_lines
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table, TableError, to_html
 
@@ -60,7 +61,7 @@ class _Table(TypedDict):
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    test_file = _TEST_FILES[choice(reading, "test", _TEST_FILES)]
+    test_file = _TEST_FILES[reading.choice("test", _TEST_FILES)]
     if (reading.root / test_file).exists():
         reading.notes.append(f"The test split is {test_file}.")
     with _tables_folder(reading.root) as folder:

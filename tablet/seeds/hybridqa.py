@@ -10,7 +10,8 @@ from typing import NotRequired, TypedDict
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
-from tablet.seeds.reading import file_below, find_folder, json_array, json_file, splits_present, subfolder
+from tablet.seeds.locating import file_below, find_folder, splits_present, subfolder
+from tablet.seeds.reading import json_array, json_file
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 

@@ -12,7 +12,8 @@ from selectolax.lexbor import LexborHTMLParser
 from tablet.records import Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing, without_conflicts
-from tablet.seeds.reading import damaged, file_below, json_file, read_text, splits_present, subfolder, tsv_records
+from tablet.seeds.locating import file_below, splits_present, subfolder
+from tablet.seeds.reading import damaged, json_file, tsv_records, utf8_file
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Entry, Table, TableError, clean_html
 
@@ -74,7 +75,7 @@ def _original(root: Path, serialised: SourceTable) -> SourceTable | None:
     """Wikipedia's markup, unless it is another infobox than the one that the hypotheses are about."""
     if (path := file_below(root / "tables/html", f"{serialised.source_id}.html")) is None:
         return None
-    if (element := LexborHTMLParser(read_text(path)).css_first("table")) is None:
+    if (element := LexborHTMLParser(utf8_file(path)).css_first("table")) is None:
         return None
     # The seed removed every class, and this one carries Wikipedia's look.
     element.attrs["class"] = "infobox"

@@ -11,7 +11,8 @@ from tablet.metrics.extraction import answer_record
 from tablet.records import Dropped, Example, ImageSource, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import answer_text
-from tablet.seeds.reading import file_below, json_array, splits_present
+from tablet.seeds.locating import file_below, splits_present
+from tablet.seeds.reading import json_array
 from tablet.seeds.repackaged import STRUCTURE_TASKS, TEXT_TASKS, UnusableItem, gold_of, origin_named, read_gold
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table, TableError, to_html

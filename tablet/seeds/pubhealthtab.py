@@ -9,7 +9,8 @@ from ftfy import fix_encoding
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, content_id, example_on
-from tablet.seeds.reading import json_lines, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import json_lines
 from tablet.seeds.seed import GitHub, License, Reading, Seed
 from tablet.tables import TableError, clean_html, read_html
 

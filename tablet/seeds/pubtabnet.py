@@ -6,7 +6,8 @@ from typing import Literal, TypedDict
 
 from tablet.records import SPLITS, BareTable, Dropped, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.reading import file_below, json_lines
+from tablet.seeds.locating import file_below
+from tablet.seeds.reading import json_lines
 from tablet.seeds.seed import Download, License, Reading, Seed
 from tablet.tables import TableError, clean_html
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tablet.errors import TabletError, unknown
 from tablet.records import Record
-from tablet.seeds.reading import find_folder
+from tablet.seeds.locating import find_folder
 from tablet.seeds.seed import Reading, Seed
 
 # Each is a module here, with `_` for `-`, that exports `SEED`.

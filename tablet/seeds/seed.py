@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tablet.errors import TabletError
 from tablet.records import Record
 
 
@@ -39,6 +40,13 @@ class Reading:
     """What users should know about this reading, such as an absent split. It reaches the card: no local paths."""
     remote: bool = False
     """No path was given for a seed that `streams`, so `root` means nothing."""
+
+    def choice(self, option: str, known: Collection[str]) -> str:
+        """The value of an option that must be one of `known`."""
+        value = self.options[option]
+        if value not in known:
+            raise TabletError(f"The option {option} cannot be {value!r}. Choose from: {', '.join(known)}.")
+        return value
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from tablet.records import Record, SourceTable
 from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing
-from tablet.seeds.reading import damaged, file_below, read_text, splits_present
+from tablet.seeds.locating import file_below, splits_present
+from tablet.seeds.reading import damaged, utf8_file
 from tablet.seeds.seed import Download, License, Reading, Seed
 from tablet.tables import Table
 
@@ -42,7 +43,7 @@ def read(reading: Reading) -> Iterator[Record]:
 
 def _rows(path: Path, separator: str) -> list[list[str]]:
     try:
-        return [row for row in csv.reader(io.StringIO(read_text(path)), delimiter=separator) if row]
+        return [row for row in csv.reader(io.StringIO(utf8_file(path)), delimiter=separator) if row]
     except csv.Error as error:
         raise damaged(path, None, error) from error
 

@@ -16,16 +16,8 @@ from tablet.seeds.examples import (
     wikipedia_title,
     without_conflicts,
 )
-from tablet.seeds.reading import (
-    choice,
-    damaged,
-    file_below,
-    json_file,
-    json_object,
-    separated_rows,
-    splits_present,
-    subfolder,
-)
+from tablet.seeds.locating import file_below, splits_present, subfolder
+from tablet.seeds.reading import damaged, json_file, json_object, separated_rows
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 
@@ -64,7 +56,7 @@ def read(reading: Reading) -> Iterator[Record]:
 
 
 def _statement_form(reading: Reading) -> str:
-    form = choice(reading, "statements", ("auto", "written", "lemmatised"))
+    form = reading.choice("statements", ("auto", "written", "lemmatised"))
     present = {
         "written": all((reading.root / name).exists() for name in _WRITTEN.values()),
         "lemmatised": any((reading.root / name).exists() for name in _LEMMATISED.values()),

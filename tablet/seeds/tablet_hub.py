@@ -16,7 +16,7 @@ import xxhash
 from tablet.metrics.markup import format_of
 from tablet.records import Dropped, Example, ImageSource, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.reading import choice, damaged
+from tablet.seeds.reading import damaged
 from tablet.seeds.repackaged import STRUCTURE_TASKS, UnusableItem, origin_named, read_gold, squeezed
 from tablet.seeds.seed import Reading, Seed
 from tablet.seeds.tablet_hub_files import SPLIT_NAMES, HubFile, folder_files, hub_files
@@ -45,7 +45,7 @@ _ATOMIC_TYPES = dict.fromkeys(("question", "statement", "unit", "answer_type"), 
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    names = (choice(reading, "size", _SIZES).title(), "dev", "test", "VisualTableQA")
+    names = (reading.choice("size", _SIZES).title(), "dev", "test", "VisualTableQA")
     repositories = [f"alonsoapp/TABLET-{name}" for name in names]
     files = hub_files(repositories, reading.notes) if reading.remote else folder_files(reading.root)
     wanted = [file for file in files if not file.task or _task_of(file) in reading.tasks]

@@ -8,7 +8,8 @@ from pathlib import Path
 from tablet.records import Dropped, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
-from tablet.seeds.reading import damaged, file_below, subfolder
+from tablet.seeds.locating import file_below, subfolder
+from tablet.seeds.reading import damaged
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table
 from tablet.tables.text import read_text

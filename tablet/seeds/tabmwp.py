@@ -8,7 +8,8 @@ from typing import Any, TypedDict
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on
-from tablet.seeds.reading import file_below, json_object, splits_present, subfolder
+from tablet.seeds.locating import file_below, splits_present, subfolder
+from tablet.seeds.reading import json_object
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table, to_html
 

@@ -6,7 +6,8 @@ from typing import NotRequired, TypedDict
 from tablet.records import Record
 from tablet.seeds import licenses
 from tablet.seeds.examples import answer_text, example_on, synthetic_table
-from tablet.seeds.reading import json_array, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import json_array
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 

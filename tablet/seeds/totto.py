@@ -7,7 +7,8 @@ from typing import Any, NotRequired, TypedDict
 from tablet.records import Record
 from tablet.seeds import licenses
 from tablet.seeds.examples import content_id, example_on, synthetic_table
-from tablet.seeds.reading import json_lines, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import json_lines
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Entry, Table
 

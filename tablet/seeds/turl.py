@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tablet.records import Dropped, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on
-from tablet.seeds.reading import damaged, json_array, separated_rows, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import damaged, json_array, separated_rows
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.seeds.turl_tables import FullTable, FullTables, partial_table
 

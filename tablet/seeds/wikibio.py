@@ -9,7 +9,8 @@ from pathlib import Path
 from tablet.records import Record
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table
-from tablet.seeds.reading import damaged, splits_present, text_lines
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import damaged, text_lines
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table
 

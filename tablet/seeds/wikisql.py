@@ -9,7 +9,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing
-from tablet.seeds.reading import damaged, json_lines, splits_present
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import damaged, json_lines
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 

@@ -10,16 +10,8 @@ from typing import NamedTuple, TypedDict
 
 from tablet.records import Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.reading import (
-    damaged,
-    file_below,
-    json_file,
-    read_text,
-    separated_rows,
-    splits_present,
-    subfolder,
-    tsv_records,
-)
+from tablet.seeds.locating import file_below, splits_present, subfolder
+from tablet.seeds.reading import damaged, json_file, separated_rows, tsv_records, utf8_file
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table, TableError, clean_html
 
@@ -86,7 +78,7 @@ def read(reading: Reading) -> Iterator[Record]:
         serialised = replace(serialised_table(root, context), section_title=sections.get(context))
         path = _table_file(root, context, ".html")
         try:
-            return replace(serialised, html=clean_html(read_text(path)), image_source="wikipedia"), serialised
+            return replace(serialised, html=clean_html(utf8_file(path)), image_source="wikipedia"), serialised
         except TableError as error:
             raise damaged(path, None, error) from error
 

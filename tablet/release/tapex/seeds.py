@@ -15,7 +15,8 @@ from tablet.release.schema import source_row
 from tablet.release.spec import SeedSpec, Spec
 from tablet.release.tapex.tables import Provenance, provenance_of
 from tablet.seeds import SEEDS, Reading, Seed, read_seed, sqa, squall, wikisql, wikitq
-from tablet.seeds.reading import splits_present, tsv_records
+from tablet.seeds.locating import splits_present
+from tablet.seeds.reading import tsv_records
 from tablet.seeds.registry import seed_root
 from tablet.sql.grid import Grid, grid_of
 
