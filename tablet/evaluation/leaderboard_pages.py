@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import PackageLoader
 
 from tablet.evaluation.leaderboard import Board, Entry, Leaderboard, Reported
 from tablet.evaluation.runs import PathLike
 from tablet.evaluation.score import TaskScore, group_of
+from tablet.release.templating import TEMPLATES, markdown_text
 from tablet.system import write_whole
 
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~#!$@]|:(?=//)|(?<=www)\.")
+_AUTOLINK = re.compile(r"[@#]|:(?=//)|(?<=www)\.")
 
 
 class Cell(NamedTuple):
@@ -33,7 +34,7 @@ class Section(NamedTuple):
 
 def write_leaderboard(leaderboard: Leaderboard, folder: PathLike) -> list[Path]:
     sections = list(_sections(leaderboard))
-    html = Environment(loader=PackageLoader("tablet.evaluation"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    html = TEMPLATES.overlay(loader=PackageLoader("tablet.evaluation"))
     pages = {
         Path(folder, "leaderboard.md"): "# Leaderboard\n" + "".join(map(_markdown, sections)),
         Path(folder, "index.html"): html.get_template("leaderboard.html").render(sections=sections),
@@ -115,4 +116,5 @@ def _markdown(section: Section) -> str:
 
 
 def _as_text(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split()))
+    """Submissions come from anyone, so here even a bare address, which GitHub would link, stays text."""
+    return _AUTOLINK.sub(r"\\\g<0>", markdown_text(text))

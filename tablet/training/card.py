@@ -1,17 +1,16 @@
 """The model card, rendered from a run's facts."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 from huggingface_hub import EvalResult, ModelCardData
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
 from tablet.errors import TabletError
 from tablet.provenance import RUN_RECORD
 from tablet.release.manifest import CARD
-from tablet.release.templating import markdown_text
+from tablet.release.templating import TEMPLATES
 from tablet.system import write_whole
 from tablet.training.facts import Facts, Score, read_facts, write_facts
 
@@ -39,18 +38,8 @@ def add_scores(folder: Path, scores: Iterable[Score]) -> None:
 
 
 def render_card(facts: Facts) -> str:
-    environment = Environment(
-        loader=PackageLoader("tablet.training", "."),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["count"] = "{:,}".format
-    environment.filters["cell"] = markdown_text
-    environment.filters["setting"] = json.dumps
     seeds = {seed.name: seed for stage in facts.stages for seed in stage.data.seeds}
-    template = environment.get_template("model_card.md.jinja")
+    template = TEMPLATES.overlay(loader=PackageLoader("tablet.training", ".")).get_template("model_card.md.jinja")
     return template.render(run=facts, seeds=seeds.values(), metadata=_metadata(facts).to_yaml())
 
 

@@ -17,7 +17,7 @@ from tablet.render.machine import find_browser
 from tests.evaluation.releases import answering, questions, tablet, write_predictions, write_release
 
 WIKITQ, HITAB = questions(20), questions(10, "hitab")
-MARKUP = "<img src=x onerror=document.title=1> | *a* [b](c) `d` &amp; </td>\\"
+MARKUP = "<img src=x onerror=document.title=1> | *a* [b](c) `d` _e_ f@example.org &amp; </td>\\"
 
 
 @pytest.fixture
@@ -124,6 +124,7 @@ def test_data_stays_text_in_the_markdown(site):
     html = LexborHTMLParser(MarkdownIt("commonmark").enable("table").render(site[0].read_text()))
     cells = [cell.text() for cell in html.css("tbody tr")[1].css("td")]
     assert (cells[1], cells[-1]) == (MARKUP, f"note={MARKUP}")
+    assert "f@example" not in site[0].read_text()
 
 
 def test_the_page_sorts_in_a_browser_and_data_stays_text(site):
