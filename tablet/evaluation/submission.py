@@ -95,7 +95,7 @@ def submit(
         date=date.today().isoformat(),
         name=name or model,
         model=model,
-        settings={key: without_path(value) for key, value in {**recorded, **(settings or {})}.items()},
+        settings=_without_paths({**recorded, **(settings or {})}),
         release=ReleaseFacts(opened.manifest.name, opened.manifest.version, opened.digest),
         config=scores.config,
         scores={task: SubmittedScore(each.split, each.score, each.signature) for task, each in scores.tasks.items()},
@@ -120,6 +120,11 @@ def read_submission(folder: Path) -> Submission:
         return msgspec.convert(record, Submission)
     except (msgspec.DecodeError, RecursionError) as error:
         raise TabletError(f"{RECORD} is damaged: {error}. Write it again with `tablet submit`.") from error
+
+
+def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    """A system prompt stays whole, though one such as `/no_think` looks like a path."""
+    return {key: value if key == "system" else without_path(value) for key, value in settings.items()}
 
 
 def _check_provenance(run: Run, release: Release, config: str | None) -> None:

@@ -66,6 +66,11 @@ def test_a_submission_has_the_run_and_the_hubs_forms_and_no_local_path(release, 
     assert tablet(capsys, "submit", release, predictions, *options, "--replace")[0] == 0
 
 
+def test_a_system_prompt_is_not_taken_for_a_path(enter):
+    folder = enter("m", 1, settings={"system": "/no_think Answer yes/no.", "adapter": "/data/me/lora"})
+    assert read_submission(folder).settings == {"system": "/no_think Answer yes/no.", "adapter": "lora"}
+
+
 @pytest.mark.parametrize(
     ("count", "settings", "message"),
     [
