@@ -101,18 +101,18 @@ def _judge_side(
 
 def _difference(name: str, first: list[JudgedRun], second: list[JudgedRun]) -> Difference:
     judged = [run.tasks[name] for run in (*first, *second)]
-    model = judged[0]
-    ids = [verdict.id for verdict in model.verdicts]
+    reference = judged[0]
+    ids = [verdict.id for verdict in reference.verdicts]
     if any(set(ids) != {verdict.id for verdict in task.verdicts} for task in judged):
         raise TabletError(f"The two configs hold different examples of {name}, so their runs cannot be paired.")
     statistics = [_in_order(task, ids) for task in judged]
-    scores = resampled_scores(statistics, table_numbers(model.table_ids), model.rule.combine)
+    scores = resampled_scores(statistics, table_numbers(reference.table_ids), reference.rule.combine)
     a, b = scores[: len(first)], scores[len(first) :]
     differences = np.median(b, axis=0) - np.median(a, axis=0)
-    p = p_value(differences[1:], len(set(model.table_ids)))
+    p = p_value(differences[1:], len(set(reference.table_ids)))
     return Difference(
-        metric=model.metric,
-        split=model.split,
+        metric=reference.metric,
+        split=reference.split,
         n=len(ids),
         a=_side_score(name, first, a[:, 0]),
         b=_side_score(name, second, b[:, 0]),

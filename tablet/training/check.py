@@ -17,12 +17,11 @@ from tablet import __version__
 from tablet.errors import TabletError
 from tablet.release.manifest import Shard
 from tablet.release.reading import Release
-from tablet.release.schema import EXAMPLE_KINDS
 from tablet.system import cache_folder, progress, replacing
 from tablet.training.facts import REASONS, TaskCount
 from tablet.training.formats import Format
 from tablet.training.recipe import Recipe
-from tablet.training.rows import TEXT_COLUMNS, Row, has_images, rows_of
+from tablet.training.rows import TEXT_COLUMNS, Row, example_shards, has_images, rows_of
 from tablet.training.source import Source
 
 MEASURE = np.dtype([("shard", "i4"), ("group", "i4"), ("place", "i4"), ("tokens", "i4"), ("scale", "f8")])
@@ -99,7 +98,7 @@ class Checker:
         return self._select("validation", present, max(1, self.recipe.validation_rows // len(present)))
 
     def _select(self, split: str, tasks: Sequence[str] | None, limit: int | None) -> Selection:
-        shards = self.release.shards(self.config, split, tasks)
+        shards = example_shards(self.release, self.config, split, tasks)
         self._check_readable(shards)
         paths = cached_by_shard(shards, f"{self._fingerprint}.npy", self._write_measures, "Measuring")
         measures = np.concatenate([np.load(path) for path in paths])
@@ -119,8 +118,6 @@ class Checker:
         return Selection(self.release, self.config, shards, measures, verdicts)
 
     def _check_readable(self, shards: Sequence[Shard]) -> None:
-        if any(shard.kind not in EXAMPLE_KINDS for shard in shards):
-            raise TabletError(f"The config {self.config!r} holds no examples. Choose another.")
         if any(map(has_images, shards)) and not self.format.vision:
             raise TabletError(
                 f"The tables of {self.config!r} are images. Those train Qwen2.5-VL, Gemma 3, SmolVLM and Idefics3, "

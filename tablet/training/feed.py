@@ -51,7 +51,7 @@ class Feed:
         rng = np.random.default_rng([self._recipe.seed, self.epoch])
         if not self._recipe.streaming:
             return shuffled_batches(self.rows["tokens"], self._layout, rng)
-        _, groups = np.unique(self.rows["shard"].astype(np.int64) << 32 | self.rows["group"], return_inverse=True)
+        _, groups = np.unique(_row_groups(self.rows), return_inverse=True)
         tasks = by_task(self._selection.shards, self.rows).values()
         return streamed_batches(self.rows["tokens"], groups, tasks, self._recipe.open_groups, self._layout, rng)
 
@@ -82,7 +82,7 @@ class _AsGiven(Dataset):
 
 def read_streamed(selection: Selection, wanted: np.ndarray) -> Iterator[Row]:
     """Read a row group when its first row is due, and hold its other wanted rows until they are."""
-    groups = wanted["shard"].astype(np.int64) << 32 | wanted["group"]
+    groups = _row_groups(wanted)
     by_group = np.argsort(groups, kind="stable")
     sorted_groups = groups[by_group]
     held: dict[int, Row] = {}
@@ -94,6 +94,11 @@ def read_streamed(selection: Selection, wanted: np.ndarray) -> Iterator[Row]:
                 table = file.read_row_group(int(wanted["group"][turn]), columns_of(shard))
             held.update(zip(turns.tolist(), rows_of(table.take(wanted["place"][turns]), shard), strict=True))
         yield held.pop(turn)
+
+
+def _row_groups(measures: np.ndarray) -> np.ndarray:
+    """For each row, a number that only the rows of its shard and row group share."""
+    return measures["shard"].astype(np.int64) << 32 | measures["group"]
 
 
 class _Unpacked:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from PIL import Image
 
+from tablet.errors import TabletError
 from tablet.release.manifest import Shard
+from tablet.release.reading import Release
+from tablet.release.schema import EXAMPLE_KINDS
 
 TEXT_COLUMNS = ("id", "task", "table_id", "prompt", "completion", "answers", "image_width", "image_height")
 
@@ -34,6 +37,13 @@ class Row(NamedTuple):
     question: Turn
     reply: Turn | None
     """None on a blind split."""
+
+
+def example_shards(release: Release, config: str, split: str, tasks: Collection[str] | None) -> list[Shard]:
+    shards = release.shards(config, split, tasks)
+    if any(shard.kind not in EXAMPLE_KINDS for shard in shards):
+        raise TabletError(f"The config {config!r} holds no examples. Choose another.")
+    return shards
 
 
 def columns_of(shard: Shard) -> list[str]:

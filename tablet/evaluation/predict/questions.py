@@ -15,7 +15,7 @@ from tablet.release.plan.store import rank
 from tablet.release.reading import Release
 from tablet.release.schema import EXAMPLE_KINDS
 from tablet.tasks import TASKS
-from tablet.training.rows import Row, Turn, columns_of, rows_of
+from tablet.training.rows import Row, Turn, columns_of, example_shards, rows_of
 
 REPLY_TOKENS = 1024
 TABLE_REPLY_TOKENS = 4096
@@ -64,9 +64,7 @@ class Exam:
     max_new_tokens: int | None = None
 
     def shards(self, release: Release) -> list[Shard]:
-        shards = release.shards(self.config, self.split, self.tasks)
-        if any(shard.kind not in EXAMPLE_KINDS for shard in shards):
-            raise TabletError(f"The config {self.config!r} holds no examples. Choose another.")
+        shards = example_shards(release, self.config, self.split, self.tasks)
         if self.shots and self.split == "train":
             raise TabletError("The example shown comes from the training split, so that split takes no shots.")
         return shards
