@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 from typing import NotRequired, TypedDict
 
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
 from tablet.seeds.reading import json_lines
+from tablet.seeds.scratch import grouped, lookup
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 from tablet.tables.model import Region
@@ -36,11 +38,14 @@ class _Table(TypedDict):
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    tables = {stored["id"]: _table(stored) for stored in json_lines(reading.root / _TABLES, _Table)}
-    for line in json_lines(reading.root / _QUESTIONS, _Question):
-        table = tables.get(line["table_id"]) or table_missing(line["table_id"])
-        atomic = {"question": _decoded(line["question"]), "subset": line.get("type")}
-        yield example_on(table, "ait-qa", "test", line["id"], line, list(map(_decoded, line["answers"])), atomic)
+    questions = json_lines(reading.root / _QUESTIONS, _Question)
+    with lookup((stored["id"], stored) for stored in json_lines(reading.root / _TABLES, _Table)) as find_table:
+        for table_id, lines in grouped(questions, itemgetter("table_id")):
+            table = _table(stored) if (stored := find_table(table_id)) else table_missing(table_id)
+            for line in lines:
+                atomic = {"question": _decoded(line["question"]), "subset": line.get("type")}
+                answers = list(map(_decoded, line["answers"]))
+                yield example_on(table, "ait-qa", "test", line["id"], line, answers, atomic)
 
 
 def _table(stored: _Table) -> SourceTable | Unusable:

@@ -4,15 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import msgspec
 
 from tablet.records import Dropped, Example, SourceTable
 from tablet.tables import Table, TableError
-
-Item = TypeVar("Item")
 
 
 class Unusable(NamedTuple):
@@ -54,14 +52,6 @@ def example_on(
         return Dropped(task, split, key or source_id, "highlight_not_found")
     indices = tuple(sorted(index for index in cells if index is not None))
     return Example(task, split, source_id, source, table, tuple(answers or ()), atomic, indices, key)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> Iterable[tuple[str, list[Item]]]:
-    """Questions by table, so that each table is read once and need not be kept."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups.items()
 
 
 def without_conflicts(records: Sequence[Example | Dropped]) -> Iterator[Example | Dropped]:

@@ -11,9 +11,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tablet.records import Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing, without_conflicts
+from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing, without_conflicts
 from tablet.seeds.locating import file_below, splits_present, subfolder
 from tablet.seeds.reading import damaged, json_file, tsv_records, utf8_file
+from tablet.seeds.scratch import grouped
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Entry, Table, TableError, clean_html
 

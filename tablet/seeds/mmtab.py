@@ -14,6 +14,7 @@ from tablet.seeds.examples import answer_text
 from tablet.seeds.locating import file_below, splits_present
 from tablet.seeds.reading import json_array
 from tablet.seeds.repackaged import STRUCTURE_TASKS, TEXT_TASKS, UnusableItem, gold_of, origin_named, read_gold
+from tablet.seeds.scratch import grouped, lookup
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table, TableError, to_html
 
@@ -65,27 +66,37 @@ def read(reading: Reading) -> Iterator[Record]:
 
 def _test_records(reading: Reading, path: Path, images: Path) -> Iterator[Record]:
     tables = json_array(path.with_name(_TEST_TABLES), _TestTable) if path.with_name(_TEST_TABLES).exists() else ()
-    markup = {table["image_id"]: _markup(table["table_rows"]) for table in tables}
+    with lookup((table["image_id"], table["table_rows"]) for table in tables) as find_rows:
+        for image_id, items in grouped(_wanted_test_items(reading, path), lambda entry: entry[1]["image_id"]):
+            html = _markup(find_rows(image_id))
+            for task, item in items:
+                try:
+                    yield _test_example(item, task, images, html)
+                except UnusableItem as problem:
+                    yield Dropped(task, "test", f"mmtab/{item['item_id']}", *problem.args)
+
+
+def _wanted_test_items(reading: Reading, path: Path) -> Iterator[tuple[str, _TestItem]]:
     skipped: Counter[str] = Counter()
     for item in json_array(path, _TestItem):
-        origin = origin_named(item["dataset_name"], item["image_id"].partition("_")[0])
-        task = _test_task(item)
-        if task is None:
+        if (task := _test_task(item)) is None:
             skipped[f"{item['dataset_name']} ({item['task_type']})"] += 1
         elif task in reading.tasks:
-            try:
-                table = _table(images, f"{item['image_id']}.jpg", origin, markup.get(item["image_id"], ""))
-                answers, atomic = _test_gold(item, task)
-                yield Example(
-                    *(task, "test", item["item_id"], item, table, tuple(answers), atomic),
-                    key=f"mmtab/{item['item_id']}",
-                    prompt=item["input"],
-                    completion=item["output"] if answers else "",
-                    origin=origin,
-                )
-            except UnusableItem as problem:
-                yield Dropped(task, "test", f"mmtab/{item['item_id']}", *problem.args)
+            yield task, item
     reading.notes.extend(f"{count:,} test items of {name} belong to no task here." for name, count in skipped.items())
+
+
+def _test_example(item: _TestItem, task: str, images: Path, html: str) -> Example:
+    origin = origin_named(item["dataset_name"], item["image_id"].partition("_")[0])
+    table = _table(images, f"{item['image_id']}.jpg", origin, html)
+    answers, atomic = _test_gold(item, task)
+    return Example(
+        *(task, "test", item["item_id"], item, table, tuple(answers), atomic),
+        key=f"mmtab/{item['item_id']}",
+        prompt=item["input"],
+        completion=item["output"] if answers else "",
+        origin=origin,
+    )
 
 
 def _test_task(item: _TestItem) -> str | None:

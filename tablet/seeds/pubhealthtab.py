@@ -1,7 +1,6 @@
 """PubHealthTab: public-health claims, each checked against a table from the web."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Literal, TypedDict
 
 from ftfy import fix_encoding
@@ -11,6 +10,7 @@ from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, content_id, example_on
 from tablet.seeds.locating import splits_present
 from tablet.seeds.reading import json_lines
+from tablet.seeds.scratch import grouped
 from tablet.seeds.seed import GitHub, License, Reading, Seed
 from tablet.tables import TableError, clean_html, read_html
 
@@ -37,26 +37,28 @@ class _Line(TypedDict):
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    # Much of the text is UTF-8 that was read as Latin-1, which hides minus signs and arrows.
-    @cache
-    def table_of(markup: str, title: str) -> SourceTable | Unusable:
-        try:
-            html = clean_html(fix_encoding(markup))
-            read_html(html)
-        except TableError as error:
-            return Unusable("table_invalid", str(error))
-        table_id = content_id(title, markup)
-        return SourceTable("pubhealthtab", table_id, html, "document", "plain", page_title=fix_encoding(title) or None)
-
-    for split, path in splits_present(reading, _FILES):
-        for line in json_lines(path, _Line):
-            stored = line["table"]
-            table = table_of(stored["html_code"], stored["website_title"] or "")
-            atomic = {
-                "statement": fix_encoding(line["claim"]),
-                "caption": fix_encoding(stored["caption"] or "") or None,
-            }
+    """Much of the text is UTF-8 that was read as Latin-1, which hides minus signs and arrows. It is repaired."""
+    lines = ((split, line) for split, path in splits_present(reading, _FILES) for line in json_lines(path, _Line))
+    for table_id, claims in grouped(lines, lambda entry: _table_id(entry[1]["table"])):
+        table = _table(table_id, claims[0][1]["table"])
+        for split, line in claims:
+            caption = fix_encoding(line["table"]["caption"] or "") or None
+            atomic = {"statement": fix_encoding(line["claim"]), "caption": caption}
             yield example_on(table, "pubhealthtab", split, line["_id"], line, [_LABELS[line["label"]]], atomic)
+
+
+def _table_id(stored: _Table) -> str:
+    return content_id(stored["website_title"] or "", stored["html_code"])
+
+
+def _table(table_id: str, stored: _Table) -> SourceTable | Unusable:
+    try:
+        html = clean_html(fix_encoding(stored["html_code"]))
+        read_html(html)
+    except TableError as error:
+        return Unusable("table_invalid", str(error))
+    title = fix_encoding(stored["website_title"] or "") or None
+    return SourceTable("pubhealthtab", table_id, html, "document", "plain", page_title=title)
 
 
 _REPOSITORY = GitHub("mubasharaak/PubHealthTab", "c771d73b9197f85be9fbe727860e9d1348df7544")

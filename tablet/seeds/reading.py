@@ -7,7 +7,7 @@ Records are checked against it and returned untouched, with every other field st
 import codecs
 import json
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -62,8 +62,7 @@ def tsv_records(path: Path, columns: Collection[str]) -> Iterator[dict[str, str]
     """Tab-separated lines under a header that has `columns`. Quotation marks are ordinary text."""
     lines = text_lines(path)
     header = next(lines, "").split("\t")
-    if missing := [column for column in columns if column not in header]:
-        raise damaged(path, "line 1", f"the header has no column {missing[0]!r}")
+    require_columns(path, header, columns)
     for number, line in enumerate(lines, 2):
         if not line.strip():
             continue
@@ -73,18 +72,32 @@ def tsv_records(path: Path, columns: Collection[str]) -> Iterator[dict[str, str]
         yield dict(zip(header, fields, strict=True))
 
 
+def require_columns(path: Path, header: Collection[str], columns: Collection[str]) -> None:
+    if missing := [column for column in columns if column not in header]:
+        raise damaged(path, "line 1", f"the header has no column {missing[0]!r}")
+
+
 def json_lines(path: Path, shape: Any = Any) -> Iterator[Any]:
     with path.open("rb") as file:
         if not file.peek():
             raise damaged(path, None, "it is empty")
         for number, line in enumerate(file, 1):
             if not line.isspace():
-                yield json_line(path, number, line, shape)
+                with _damage_in_line(path, number):
+                    record = _checked(msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8)), shape)
+                yield record
 
 
-def json_line(path: Path, number: int, line: bytes, shape: Any) -> Any:
+def json_fields(path: Path, number: int, line: bytes, shape: Any) -> Any:
+    """Only the fields of `shape`, which is quicker, for a line that is no example's source record."""
+    with _damage_in_line(path, number):
+        return msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=shape)
+
+
+@contextmanager
+def _damage_in_line(path: Path, number: int) -> Iterator[None]:
     try:
-        return _checked(msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8)), shape)
+        yield
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise damaged(path, f"line {number}", error) from error
 

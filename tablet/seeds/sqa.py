@@ -2,15 +2,14 @@
 
 import ast
 import csv
-import io
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 from tablet.records import Record, SourceTable
-from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing
+from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
 from tablet.seeds.locating import file_below, splits_present
-from tablet.seeds.reading import damaged, utf8_file
+from tablet.seeds.reading import damaged, require_columns, text_lines
+from tablet.seeds.scratch import grouped
 from tablet.seeds.seed import Download, License, Reading, Seed
 from tablet.tables import Table
 
@@ -22,36 +21,41 @@ _COLUMNS = ("id", "annotator", "position", "question", "table_file", "answer_tex
 
 def read(reading: Reading) -> Iterator[Record]:
     """Lines such as `nt-639 <tab> 0 <tab> 1 <tab> which won? <tab> table_csv/203_149.csv <tab> ... <tab> ['Ann']`."""
-
-    @cache
-    def table(name: str) -> SourceTable | Unusable:
-        if (path := file_below(reading.root, name)) is None:
-            return table_missing(name)
-        return synthetic_table("sqa", name, lambda: Table.from_grid(_rows(path, ",")))
-
     for split, path in splits_present(reading, _FILES):
-        for sequence, lines in grouped(_lines(path), lambda line: f"{line['id']}-{line['annotator']}"):
-            history: list[str] = []
-            for line in sorted(lines, key=lambda line: int(line["position"])):
-                position, answers = int(line["position"]), _answers(path, line)
-                atomic = {"question": line["question"], "history": history, "sequence": sequence, "position": position}
-                yield example_on(
-                    table(line["table_file"]), TASK, split, f"{sequence}-{position}", line, answers, atomic
-                )
-                history = [*history, line["question"]]
+        for name, questions in grouped(_in_sequences(path), lambda entry: entry[0]["table_file"]):
+            table = _table(reading.root, name)
+            for line, atomic in questions:
+                source_id = f"{atomic['sequence']}-{atomic['position']}"
+                yield example_on(table, TASK, split, source_id, line, _answers(path, line), atomic)
 
 
-def _rows(path: Path, separator: str) -> list[list[str]]:
+def _in_sequences(path: Path) -> Iterator[tuple[dict[str, str], dict[str, object]]]:
+    """Each line with its `atomic`, which holds the questions before it."""
+    for sequence, lines in grouped(_lines(path), lambda line: f"{line['id']}-{line['annotator']}"):
+        history: list[str] = []
+        for line in sorted(lines, key=lambda line: int(line["position"])):
+            question, position = line["question"], int(line["position"])
+            yield line, {"question": question, "history": history, "sequence": sequence, "position": position}
+            history = [*history, question]
+
+
+def _table(root: Path, name: str) -> SourceTable | Unusable:
+    if (path := file_below(root, name)) is None:
+        return table_missing(name)
+    return synthetic_table("sqa", name, lambda: Table.from_grid(list(_rows(path, ","))))
+
+
+def _rows(path: Path, separator: str) -> Iterator[list[str]]:
     try:
-        return [row for row in csv.reader(io.StringIO(utf8_file(path)), delimiter=separator) if row]
+        yield from filter(None, csv.reader((f"{line}\n" for line in text_lines(path)), delimiter=separator))
     except csv.Error as error:
         raise damaged(path, None, error) from error
 
 
 def _lines(path: Path) -> Iterator[dict[str, str]]:
-    header, *rows = _rows(path, "\t") or [[]]
-    if missing := [column for column in _COLUMNS if column not in header]:
-        raise damaged(path, "line 1", f"the header has no column {missing[0]!r}")
+    rows = _rows(path, "\t")
+    header = next(rows, [])
+    require_columns(path, header, _COLUMNS)
     for number, row in enumerate(rows, 1):
         if len(row) != len(header) or not row[header.index("position")].isdecimal():
             raise damaged(path, f"record {number}", f"it is not {len(header)} fields with a position")

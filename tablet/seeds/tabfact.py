@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tablet.errors import TabletError
-from tablet.records import Record, SourceTable
+from tablet.records import Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import (
     Unusable,
@@ -18,6 +18,7 @@ from tablet.seeds.examples import (
 )
 from tablet.seeds.locating import file_below, splits_present, subfolder
 from tablet.seeds.reading import damaged, json_file, json_object, separated_rows
+from tablet.seeds.scratch import lookup
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 
@@ -31,28 +32,36 @@ _GARBLED = re.compile("[ãäå][\xa0-\xbf€‚ƒ„†‡ˆ‰‹˜™›œÿ]"
 
 _Entry = tuple[list[str], list[Literal[0, 1]], str]
 """A table's statements, their labels, and its caption."""
-_Batch = tuple[Path, str, str, _Entry, str | None]
-"""The file, split, table id, entry and subset."""
+
+
+class _Batch(NamedTuple):
+    path: Path
+    split: str
+    table_id: str
+    entry: _Entry
+    subset: str | None
 
 
 def read(reading: Reading) -> Iterator[Record]:
     form = _statement_form(reading)
     reading.notes.append(f"The statements are {'as written' if form == 'written' else 'the lemmatised ones'}.")
     folder, pages_path = subfolder(reading.root, "data/all_csv"), reading.root / "data/table_to_page.json"
-    pages = json_file(pages_path, dict[str, tuple[str, str]]) if pages_path.exists() else {}
-    batches = _written(reading) if form == "written" else _lemmatised(reading)
-    for path, split, table_id, (statements, labels, caption), subset in batches:
-        if len(statements) != len(labels):
-            raise damaged(path, table_id, f"{len(statements)} statements have {len(labels)} labels")
-        table = _table(folder, table_id, wikipedia_title(pages[table_id][1]) if table_id in pages else None)
-        shared = {"caption": _repaired(caption), "statement_form": form} | ({"subset": subset} if subset else {})
-        examples = []
-        for number, (statement, label) in enumerate(zip(statements, labels, strict=True)):
-            source = {"table_id": table_id, "statement": statement, "label": label, "caption": caption}
-            atomic = {"statement": _repaired(statement), **shared}
-            source_id = f"{table_id}-{number}"
-            examples.append(example_on(table, "tabfact", split, source_id, source, [_LABELS[label]], atomic))
-        yield from without_conflicts(examples)
+    with lookup(json_object(pages_path, tuple[str, str]) if pages_path.exists() else ()) as find_page:
+        for batch in _written(reading) if form == "written" else _lemmatised(reading):
+            page = find_page(batch.table_id)
+            table = _table(folder, batch.table_id, wikipedia_title(page[1]) if page else None)
+            yield from without_conflicts(list(_examples(batch, table, form)))
+
+
+def _examples(batch: _Batch, table: SourceTable | Unusable, form: str) -> Iterator[Example | Dropped]:
+    path, split, table_id, (statements, labels, caption), subset = batch
+    if len(statements) != len(labels):
+        raise damaged(path, table_id, f"{len(statements)} statements have {len(labels)} labels")
+    shared = {"caption": _repaired(caption), "statement_form": form} | ({"subset": subset} if subset else {})
+    for number, (statement, label) in enumerate(zip(statements, labels, strict=True)):
+        source = {"table_id": table_id, "statement": statement, "label": label, "caption": caption}
+        atomic = {"statement": _repaired(statement), **shared}
+        yield example_on(table, "tabfact", split, f"{table_id}-{number}", source, [_LABELS[label]], atomic)
 
 
 def _statement_form(reading: Reading) -> str:
@@ -76,7 +85,7 @@ def _written(reading: Reading) -> Iterator[_Batch]:
         for table_id, entry in json_object(reading.root / name, _Entry):
             # A table that is in both rounds keeps the first one's statements, as in the official splits.
             if split := unread.pop(table_id, None):
-                yield reading.root / name, split, table_id, entry, subset
+                yield _Batch(reading.root / name, split, table_id, entry, subset)
 
 
 def _lemmatised(reading: Reading) -> Iterator[_Batch]:
@@ -88,7 +97,7 @@ def _lemmatised(reading: Reading) -> Iterator[_Batch]:
     }
     for split, path in splits_present(reading, _LEMMATISED):
         for table_id, entry in json_object(path, _Entry):
-            yield path, split, table_id, entry, subsets.get(table_id)
+            yield _Batch(path, split, table_id, entry, subsets.get(table_id))
 
 
 def _table(folder: Path, table_id: str, page_title: str | None) -> SourceTable | Unusable:

@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterator
-from functools import cache, partial
 from pathlib import Path
 
 from tablet.records import Dropped, Record, SourceTable
@@ -10,6 +9,7 @@ from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
 from tablet.seeds.locating import file_below, subfolder
 from tablet.seeds.reading import damaged
+from tablet.seeds.scratch import grouped
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table
 from tablet.tables.text import read_text
@@ -20,20 +20,19 @@ _COLUMNS = ("QUESTION", *_CHOICES.values(), "CORRECT CHOICE", "RELEVANT TABLE")
 
 
 def read(reading: Reading) -> Iterator[Record]:
-    table_of = cache(partial(_table, subfolder(reading.root, "Tables")))
-    for number, line in enumerate(_lines(reading.root / _QUESTIONS)):
-        source_id, table_id = f"mcq-{number}", line["RELEVANT TABLE"].strip()
-        if (column := _CHOICES.get(line["CORRECT CHOICE"].strip())) is None:
-            yield Dropped(
-                "tabmcq", "test", source_id, "answer_invalid", f"CORRECT CHOICE is {line['CORRECT CHOICE']!r}"
-            )
-            continue
-        atomic = {
-            "question": line["QUESTION"].strip(),
-            "choices": [text for name in _CHOICES.values() if (text := line[name].strip())],
-            "subset": table_id.partition("-")[0],
-        }
-        yield example_on(table_of(table_id), "tabmcq", "test", source_id, line, [line[column].strip()], atomic)
+    folder, lines = subfolder(reading.root, "Tables"), enumerate(_lines(reading.root / _QUESTIONS))
+    for table_id, numbered in grouped(lines, lambda entry: entry[1]["RELEVANT TABLE"].strip()):
+        table = _table(folder, table_id)
+        for number, line in numbered:
+            yield _example(table, f"mcq-{number}", line, subset=table_id.partition("-")[0])
+
+
+def _example(table: SourceTable | Unusable, source_id: str, line: dict[str, str], subset: str) -> Record:
+    if (column := _CHOICES.get(line["CORRECT CHOICE"].strip())) is None:
+        return Dropped("tabmcq", "test", source_id, "answer_invalid", f"CORRECT CHOICE is {line['CORRECT CHOICE']!r}")
+    choices = [text for name in _CHOICES.values() if (text := line[name].strip())]
+    atomic = {"question": line["QUESTION"].strip(), "choices": choices, "subset": subset}
+    return example_on(table, "tabmcq", "test", source_id, line, [line[column].strip()], atomic)
 
 
 def _lines(path: Path) -> Iterator[dict[str, str]]:

@@ -1,19 +1,16 @@
 """TURL's tables: the full ones, looked up by id, and partial ones made from a task's own cells."""
 
 import re
-import sqlite3
-from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-import msgspec
-
 from tablet.records import SourceTable
 from tablet.seeds.examples import Unusable, synthetic_table
-from tablet.seeds.reading import damaged, json_line
+from tablet.seeds.reading import json_fields
+from tablet.seeds.scratch import lookup
 from tablet.tables import Table
 
 _LEAKED_CATEGORY = re.compile(r"\s*Category:(?:Articles|Pages|All|Wikipedia) .*")
@@ -86,30 +83,22 @@ class FullTables:
     def __init__(self, paths: Sequence[Path], stack: ExitStack) -> None:
         self._paths = paths
         self._files = [stack.enter_context(path.open("rb")) for path in paths]
-        # An empty name gives a temporary file that SQLite removes itself.
-        self._index = stack.enter_context(closing(sqlite3.connect("")))
-        self._index.execute("create table lines (id text primary key, file, line, start) without rowid")
-        self._index.executemany("insert or ignore into lines values (?, ?, ?, ?)", self._lines())
+        self._find_line = stack.enter_context(lookup(self._lines()))
 
-    def _lines(self) -> Iterator[tuple[str, int, int, int]]:
-        decoder = msgspec.json.Decoder(_Id)
+    def _lines(self) -> Iterator[tuple[str, tuple[int, int, int]]]:
         for place, (path, file) in enumerate(zip(self._paths, self._files, strict=True)):
             start = 0
             for number, line in enumerate(file, 1):
-                try:
-                    if not line.isspace():
-                        yield decoder.decode(line.removeprefix(BOM_UTF8))["_id"], place, number, start
-                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-                    raise damaged(path, f"line {number}", error) from error
+                if not line.isspace():
+                    yield json_fields(path, number, line, _Id)["_id"], (place, number, start)
                 start += len(line)
 
     def get(self, table_id: str) -> FullTable | None:
-        found = self._index.execute("select file, line, start from lines where id = ?", (table_id,)).fetchone()
-        if found is None:
+        if (found := self._find_line(table_id)) is None:
             return None
         place, number, start = found
         self._files[place].seek(start)
-        stored: _Stored = json_line(self._paths[place], number, self._files[place].readline(), _Stored)
+        stored: _Stored = json_fields(self._paths[place], number, self._files[place].readline(), _Stored)
         rows = [[_text(cell) for cell in row] for row in stored["tableHeaders"]]
         rows += [[_text(cell) for cell in row] for row in stored["tableData"]]
         section = stored.get("sectionTitle")

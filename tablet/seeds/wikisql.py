@@ -2,15 +2,17 @@
 
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
 
 from tablet.records import Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.examples import Unusable, example_on, grouped, synthetic_table, table_missing
+from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
 from tablet.seeds.locating import splits_present
 from tablet.seeds.reading import damaged, json_lines
+from tablet.seeds.scratch import grouped, lookup
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table
 
@@ -48,17 +50,22 @@ class TypedTable(TypedDict):
 def read(reading: Reading) -> Iterator[Record]:
     """Lines such as `{"table_id": "1-7-1", "question": "..", "sql": {"sel": 2, "agg": 0, "conds": [[0, 0, "x"]]}}`."""
     for split, path in splits_present(reading, _FILES):
-        tables = {table["id"]: table for table in json_lines(path.with_suffix(".tables.jsonl"), TypedTable)}
-        for table_id, questions in grouped(enumerate(json_lines(path, _Question)), lambda item: item[1]["table_id"]):
-            typed = tables.get(table_id)
-            table = _source_table(typed) if typed else table_missing(table_id)
-            for number, record in questions:
-                try:
-                    answers = answer(typed, record["sql"]) if typed else []
-                except IndexError as error:
-                    raise damaged(path, f"record {number + 1}", "it names a column that its table lacks") from error
-                atomic = {"question": record["question"], "aggregation": [_AGGREGATIONS[record["sql"]["agg"]]]}
-                yield example_on(table, TASK, split, f"{path.stem}-{number}", record, answers, atomic)
+        tables = json_lines(path.with_suffix(".tables.jsonl"), TypedTable)
+        with lookup((table["id"], table) for table in tables) as find_table:
+            yield from _examples(path, split, find_table)
+
+
+def _examples(path: Path, split: str, find_table: Callable[[str], TypedTable | None]) -> Iterator[Record]:
+    for table_id, questions in grouped(enumerate(json_lines(path, _Question)), lambda entry: entry[1]["table_id"]):
+        typed = find_table(table_id)
+        table = _source_table(typed) if typed else table_missing(table_id)
+        for number, record in questions:
+            try:
+                answers = answer(typed, record["sql"]) if typed else []
+            except IndexError as error:
+                raise damaged(path, f"record {number + 1}", "it names a column that its table lacks") from error
+            atomic = {"question": record["question"], "aggregation": [_AGGREGATIONS[record["sql"]["agg"]]]}
+            yield example_on(table, TASK, split, f"{path.stem}-{number}", record, answers, atomic)
 
 
 def answer(table: TypedTable, query: Query) -> list[str]:
@@ -71,12 +78,13 @@ def answer(table: TypedTable, query: Query) -> list[str]:
         number = _to_float(cell) if table["types"][column] == "real" else None
         return str(cell) if number is None else number
 
-    def holds(row: list[Cell], column: int, comparison: int, value: Cell) -> bool:
-        left, right = _comparable(typed(column, row[column])), _comparable(typed(column, value))
+    def holds(row: list[Cell], column: int, comparison: int, right: Any) -> bool:
+        left = _comparable(typed(column, row[column]))
         return type(left) is type(right) and _COMPARISONS[comparison](left, right)
 
     selected, aggregation = query["sel"], _AGGREGATIONS[query["agg"]]
-    cells = [row[selected] for row in table["rows"] if all(holds(row, *test) for test in query["conds"])]
+    tests = [(column, comparison, _comparable(typed(column, value))) for column, comparison, value in query["conds"]]
+    cells = [row[selected] for row in table["rows"] if all(holds(row, *test) for test in tests)]
     if aggregation == "count":
         return [str(float(len(cells)))]
     if not cells:

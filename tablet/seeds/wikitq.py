@@ -4,14 +4,15 @@ import errno
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from tablet.records import Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
+from tablet.seeds.examples import table_missing
 from tablet.seeds.locating import file_below, splits_present, subfolder
 from tablet.seeds.reading import damaged, json_file, separated_rows, tsv_records, utf8_file
+from tablet.seeds.scratch import grouped, lookup
 from tablet.seeds.seed import GitHub, Reading, Seed
 from tablet.tables import Table, TableError, clean_html
 
@@ -45,13 +46,11 @@ def read_questions(path: Path) -> Iterator[Question]:
         yield Question(line["id"], _unescape(line["utterance"]), line["context"], _items(line["targetValue"]), line)
 
 
-def read_canonical(root: Path) -> dict[str, list[str]]:
-    """Question id -> its answers as the official scorer reads them (`10 years` is `10.0`), where tagged."""
-    return {
-        line["id"]: list(_items(line["targetCanon"]))
-        for path in sorted(root.glob("tagged/data/*.tagged"))
-        for line in tsv_records(path, ("id", "targetCanon"))
-    }
+def read_canonical(root: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each tagged question's id, and its answers as the official scorer reads them (`10 years` is `10.0`)."""
+    for path in sorted(root.glob("tagged/data/*.tagged")):
+        for line in tsv_records(path, ("id", "targetCanon")):
+            yield line["id"], list(_items(line["targetCanon"]))
 
 
 def read_rows(root: Path, context: str) -> list[list[str]]:
@@ -69,37 +68,41 @@ def serialised_table(root: Path, context: str) -> SourceTable:
 
 
 def read(reading: Reading) -> Iterator[Record]:
+    """A table's questions come together, whatever their splits: nearly all of validation is on training tables."""
     root = reading.root
     subfolder(root, "csv")
-    canonical, sections = read_canonical(root), _section_titles(root)
-
-    @cache
-    def tables(context: str) -> tuple[SourceTable, SourceTable]:
-        serialised = replace(serialised_table(root, context), section_title=sections.get(context))
-        path = _table_file(root, context, ".html")
-        try:
-            return replace(serialised, html=clean_html(utf8_file(path)), image_source="wikipedia"), serialised
-        except TableError as error:
-            raise damaged(path, None, error) from error
-
-    for split, path in splits_present(reading, _FILES):
-        untagged = False
-        for question in read_questions(path):
+    files, untagged = dict(splits_present(reading, _FILES)), set()
+    questions = ((split, question) for split, path in files.items() for question in read_questions(path))
+    with lookup(read_canonical(root)) as find_canonical, lookup(_section_titles(root)) as find_section:
+        for context, asked in grouped(questions, lambda entry: entry[1].context):
             try:
-                original, serialised = tables(question.context)
+                serialised = replace(serialised_table(root, context), section_title=find_section(context))
+                original = _original(root, serialised)
             except FileNotFoundError as error:
-                absent = question.context.removesuffix(".csv") + Path(error.filename).suffix
-                yield Dropped("wikitq", split, question.id, "table_missing", absent)
+                absent = context.removesuffix(".csv") + Path(error.filename).suffix
+                yield from (Dropped("wikitq", split, question.id, *table_missing(absent)) for split, question in asked)
                 continue
-            atomic: dict[str, object] = {"question": question.text}
-            if question.id in canonical:
-                atomic["canonical"] = canonical[question.id]
-            else:
-                untagged = True
-            example = Example("wikitq", split, question.id, question.source, serialised, question.answers, atomic)
-            yield replace(example, table=original, synthetic=example)
-        if untagged:
-            reading.notes.append(f"The {split} split lacks canonical answers: no tagged/data/{path.stem}.tagged.")
+            for split, question in asked:
+                atomic: dict[str, object] = {"question": question.text}
+                if canonical := find_canonical(question.id):
+                    atomic["canonical"] = canonical
+                else:
+                    untagged.add(split)
+                example = Example("wikitq", split, question.id, question.source, serialised, question.answers, atomic)
+                yield replace(example, table=original, synthetic=example)
+    reading.notes.extend(
+        f"The {split} split lacks canonical answers: no tagged/data/{path.stem}.tagged."
+        for split, path in files.items()
+        if split in untagged
+    )
+
+
+def _original(root: Path, serialised: SourceTable) -> SourceTable:
+    path = _table_file(root, serialised.source_id, ".html")
+    try:
+        return replace(serialised, html=clean_html(utf8_file(path)), image_source="wikipedia")
+    except TableError as error:
+        raise damaged(path, None, error) from error
 
 
 def _table_file(root: Path, context: str, suffix: str) -> Path:
@@ -109,11 +112,11 @@ def _table_file(root: Path, context: str, suffix: str) -> Path:
     raise FileNotFoundError(errno.ENOENT, "No such file", str(root / name))
 
 
-def _section_titles(root: Path) -> dict[str, str | None]:
+def _section_titles(root: Path) -> Iterator[tuple[str, str | None]]:
     """`headers` lists the headings above a table, outermost first."""
     path = root / "misc/table-metadata.tsv"
     lines = tsv_records(path, ("contextId", "headers")) if path.exists() else ()
-    return {line["contextId"]: _items(line["headers"])[-1] or None for line in lines}
+    return ((line["contextId"], _items(line["headers"])[-1] or None) for line in lines)
 
 
 def _items(field: str) -> tuple[str, ...]:

@@ -98,7 +98,7 @@ class GivenSeed:
             yield WholeTable(provenance, split, rows, source)
 
     def _wikitq_examples(self) -> Iterator[Record]:
-        canonical = wikitq.read_canonical(self.root)
+        canonical = dict(wikitq.read_canonical(self.root))
         files = self._wikitq_files()
         questions = {q.id: (split, q) for split, path in files.items() for q in wikitq.read_questions(path)}
 
