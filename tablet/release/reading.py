@@ -75,12 +75,8 @@ class Release:
             raise TabletError(f"{file} is missing from {self.location}. Build or copy the release again.")
         return path
 
-    def url(self, file: str) -> str:
-        """Where `datasets` can stream the file from."""
-        return str(self.fetch(file))
-
     def _open(self, file: str) -> IO[bytes]:
-        return self.fetch(file).open("rb")
+        return pa.OSFile(str(self.fetch(file)))
 
 
 class HubRelease(Release):
@@ -94,17 +90,14 @@ class HubRelease(Release):
     def fetch(self, file: str) -> Path:
         return _download(self.repo, self.commit, file)
 
-    def url(self, file: str) -> str:
-        return f"hf://datasets/{self.repo}@{self.commit}/{file}"
-
     def _open(self, file: str) -> IO[bytes]:
         from huggingface_hub import HfFileSystem, try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.repo, file, revision=self.commit, repo_type="dataset")
         if isinstance(cached, str):
-            return Path(cached).open("rb")
+            return pa.OSFile(cached)
         # No read-ahead: it would run into the image column.
-        return HfFileSystem().open(self.url(file), "rb", cache_type="none")
+        return HfFileSystem().open(f"datasets/{self.location}/{file}", "rb", cache_type="none")
 
 
 def open_release(release: str | os.PathLike[str] | Release) -> Release:

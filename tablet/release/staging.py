@@ -157,7 +157,7 @@ def staging(out: Path, part: str, execution: Execution) -> Iterator[Staging]:
     _check_ours(root)
     if sign := _PATTERN_SIGNS.search(str(root)):
         log.warning(
-            "`load_dataset` reads the %r in %s as a pattern. Move the release before loading it.", sign[0], root
+            "`load_dataset` reads the %r in %s as a pattern. Move the release, or use `tablet.load`.", sign[0], root
         )
     work, is_new = root / WORK, not root.exists()
     work.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,10 @@
 """Reading a release: stock `datasets`, `tablet.load`, and looking up sources."""
 
+import pickle
 import shutil
+import subprocess
+import sys
+from itertools import islice
 
 import datasets
 import pyarrow.parquet as pq
@@ -43,7 +47,7 @@ def test_a_rebuild_never_returns_stale_rows(out):
 
 @pytest.mark.parametrize("streaming", [False, True])
 def test_load_touches_only_the_shards_asked_for(sample_release, tmp_path, streaming):
-    copy = shutil.copytree(sample_release, tmp_path / "a [copy]")
+    copy = shutil.copytree(sample_release, tmp_path / "a [copy]::*")
     for shard in reading.open_release(copy).manifest.shards:
         if (shard.task, shard.split) != ("table_qa", "test"):
             (copy / shard.path).unlink()
@@ -119,3 +123,30 @@ def test_a_shard_that_is_cut_short_gives_a_message(out):
         tablet.load(out)
     with pytest.raises(tablet.TabletError, match="cut short"):
         tablet.get_source_example("wikitq/train/cut-train-0-q0", out)
+
+
+@pytest.fixture
+def many_groups(out, monkeypatch):
+    monkeypatch.setattr(shards, "ROW_GROUP_BYTES", 1 << 18)
+    records = [question(table("heavy", f"t{n}", side=300), f"q{n}") for n in range(30)]
+    build(out, seed("heavy", records))
+    return sorted(record.id for record in records)
+
+
+def test_a_stream_is_shuffled_split_and_resumed_without_losing_a_row(out, many_groups):
+    stream = tablet.load(out, streaming=True).select_columns("id").reshard()
+    assert stream.num_shards > 4
+    shuffled = [row["id"] for row in stream.shuffle(seed=0, buffer_size=2, max_buffer_input_shards=1)]
+    assert shuffled != sorted(shuffled) == many_groups
+    shares = [pickle.loads(pickle.dumps(stream.shard(2, number))) for number in range(2)]
+    assert sorted(row["id"] for share in shares for row in share) == many_groups
+
+    first = [row["id"] for row in islice(stream, 7)]
+    stream.load_state_dict(stream.state_dict())
+    assert sorted(first + [row["id"] for row in stream]) == many_groups
+
+
+def test_a_program_can_exit_in_the_middle_of_a_stream(out, many_groups):
+    program = "import sys, tablet; rows = iter(tablet.load(sys.argv[1], streaming=True)); print(next(rows)['id'])"
+    done = subprocess.run([sys.executable, "-c", program, out], capture_output=True, text=True, timeout=100, check=True)
+    assert done.stdout.strip() in many_groups
