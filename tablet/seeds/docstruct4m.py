@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NotRequired, TypedDict
 
-from tablet.metrics.markup import canonical_rows
 from tablet.records import Dropped, Example, ImageSource, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.locating import file_below, splits_present
 from tablet.seeds.reading import json_lines
-from tablet.seeds.repackaged import UnusableItem, origin_named, read_gold
+from tablet.seeds.repackaged import PARSE_FORMAT, UnusableItem, origin_named, read_table
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table, TableError, to_html
 
@@ -68,15 +67,15 @@ def _example(line: _Line, split: str, origin: str, root: Path, evaluated: Collec
     if (image := file_below(root, str(name))) is None:
         raise UnusableItem("image_missing", str(name))
     prompt, reply = (turn["content"] for turn in line["messages"])
-    answers, atomic = read_gold(_TASK, reply)
+    answer, rows = read_table(reply)
     try:
-        html = to_html(Table.from_rows(canonical_rows(answers[0])))
+        html = to_html(Table.from_rows(rows))
     except TableError as error:
         raise UnusableItem("table_invalid", str(error)) from error
     image_source: ImageSource = "document" if origin == "pubtabnet" else "synthetic"
     table = SourceTable("docstruct4m", str(name), html, image_source, "original", image.read_bytes())
     return Example(
-        *(_TASK, split, str(name), line, table, tuple(answers), atomic),
+        *(_TASK, split, str(name), line, table, (answer,), {"format": PARSE_FORMAT}),
         key=table.id,
         prompt=prompt.replace("<|image|>", "").strip(),
         completion=reply,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -33,8 +33,7 @@ def read(reading: Reading) -> Iterator[Record]:
         lines = enumerate(tsv_records(path, ("table_id", "hypothesis", "label")))
         # One table's lines lie apart, and its conflicting labels are found only with all of them in hand.
         for table_id, numbered in grouped(lines, lambda entry: entry[1]["table_id"]):
-            serialised = _serialised(reading.root, table_id)
-            original = _original(reading.root, serialised) if isinstance(serialised, SourceTable) else None
+            serialised, original = _tables(reading.root, table_id)
             examples = [_example(serialised, name, number, line, path) for number, line in numbered]
             for record in without_conflicts(examples):
                 if isinstance(record, Example) and original is None:
@@ -60,19 +59,25 @@ def _example(
     return example_on(table, "infotabs", _SETS[name], f"{name}-{number}", line, [_LABELS[line["label"]]], atomic)
 
 
-def _serialised(root: Path, table_id: str) -> SourceTable | Unusable:
-    """From `{"title": ["Ann Lee"], "Genres": ["Pop", "R&amp;B"]}`, read as pairs because keys repeat."""
+def _tables(root: Path, table_id: str) -> tuple[SourceTable | Unusable, SourceTable | None]:
+    """The table of the JSON, and the original where there is one.
+
+    The JSON, such as `{"title": ["Ann Lee"], "Genres": ["Pop", "R&amp;B"]}`, is read as pairs because keys repeat.
+    """
     if (path := file_below(root / "tables/json", f"{table_id}.json")) is None:
-        return table_missing(table_id)
+        return table_missing(table_id), None
     pairs = json_file(path, list[tuple[str, list[str]]], object_pairs_hook=list)
     fields = [(_tidy(key), "\n".join(map(_tidy, values))) for key, values in pairs]
     title = next((value for key, value in fields if key == "title"), None)
     rows = [[Entry(title, column_span=2, header=True)]] if title else []
     rows += [[Entry(key, header=True), Entry(value)] for key, value in fields if key != "title"]
-    return synthetic_table("infotabs", table_id, lambda: Table.from_rows(rows), page_title=title)
+    serialised = synthetic_table("infotabs", table_id, lambda: Table.from_rows(rows), page_title=title)
+    if isinstance(serialised, Unusable):
+        return serialised, None
+    return serialised, _original(root, serialised, _words(entry.text for row in rows for entry in row))
 
 
-def _original(root: Path, serialised: SourceTable) -> SourceTable | None:
+def _original(root: Path, serialised: SourceTable, wanted: set[str]) -> SourceTable | None:
     """Wikipedia's markup, unless it is another infobox than the one that the hypotheses are about."""
     if (path := file_below(root / "tables/html", f"{serialised.source_id}.html")) is None:
         return None
@@ -82,7 +87,7 @@ def _original(root: Path, serialised: SourceTable) -> SourceTable | None:
     element.attrs["class"] = "infobox"
     try:
         original = replace(serialised, html=clean_html(element.html or ""), image_source="wikipedia")
-        wanted, shown = _words(serialised.model), _words(original.model)
+        shown = _words([original.model.caption or "", *(cell.text for cell in original.model.cells)])
     except TableError:
         return None
     return original if len(wanted & shown) >= _LEAST_SHOWN * len(wanted) else None
@@ -92,9 +97,9 @@ def _tidy(text: str) -> str:
     return " ".join(unescape(text).split())
 
 
-def _words(table: Table) -> set[str]:
+def _words(texts: Iterable[str]) -> set[str]:
     """Accents are set aside, as the JSON often lacks them."""
-    text = unicodedata.normalize("NFKD", " ".join([table.caption or "", *(cell.text for cell in table.cells)]))
+    text = unicodedata.normalize("NFKD", " ".join(texts))
     return set(re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", text).lower()))
 
 

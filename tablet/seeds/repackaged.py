@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tablet.metrics import Gold, structure
 from tablet.metrics.extraction import answer_record, as_answer, as_items, extract_text
 from tablet.metrics.labels import verdict_of
 from tablet.metrics.literals import read_literal
-from tablet.metrics.markup import canonical_rows, extract_table, format_of
+from tablet.metrics.markup import Rows, canonical_rows, extract_table, format_of
 
 STRUCTURE_TASKS = {
     "TSD": "table_size_detection",
@@ -21,6 +22,7 @@ STRUCTURE_TASKS = {
 }
 """By MMTab's abbreviation."""
 
+PARSE_FORMAT = "docstruct"
 TEXT_TASKS = ("fetaqa", "totto", "wikibio")
 
 _SEEDS = (
@@ -37,6 +39,7 @@ class UnusableItem(Exception):
     """Raised with the reason, and perhaps the detail, of the item's `Dropped` record."""
 
 
+@lru_cache(maxsize=1024)
 def squeezed(name: str) -> str:
     """`TAT-QA`, `tat_qa` and `tatqa` are one name."""
     return re.sub(r"[\W_]", "", name).lower()
@@ -110,14 +113,22 @@ def _lines(reply: str) -> Gold:
     return Gold(answers, {"axis": axes[0], "numbers": list(numbers)})
 
 
-def _recognised(reply: str) -> Gold:
+def read_table(reply: str) -> tuple[str, Rows]:
+    """The table that a reply writes out, as its text and its cells."""
     table = (extract_table(reply) or "").partition("```")[0].strip()
-    _require(any(canonical_rows(table)), reply)
+    rows = canonical_rows(table)
+    _require(any(rows), reply)
+    return table, rows
+
+
+def _recognised(reply: str) -> Gold:
+    table, _ = read_table(reply)
     return Gold((table,), {"format": format_of(table)})
 
 
 def _parsed(reply: str) -> Gold:
-    return Gold(_recognised(reply).answers, {"format": "docstruct"})
+    table, _ = read_table(reply)
+    return Gold((table,), {"format": PARSE_FORMAT})
 
 
 def _complete(found: list[Any], key: str, reply: str) -> list[Any]:

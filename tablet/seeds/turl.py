@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,12 +61,13 @@ def read(reading: Reading) -> Iterator[Record]:
     table_paths = [path for name in _SPLITS.values() if (path := root / f"{name}_tables.jsonl").exists()]
     partial = 0
     with ExitStack() as stack:
-        full_tables = FullTables(table_paths, stack)
+        # A long table's cells are dealt over many records in a row.
+        full_table = lru_cache(maxsize=1)(FullTables(table_paths, stack).get)
         for task in (task for task in _FILES if task in reading.tasks):
             for split, path in splits_present(reading, _FILES[task], of=task):
                 vocabulary = _vocabulary(root / _VOCABULARIES[task]) if task in _VOCABULARIES else []
                 for number, stored in enumerate(json_array(path, _Links if task == "ent_link" else _Columns), 1):
-                    full = full_tables.get(stored[0])
+                    full = full_table(stored[0])
                     partial += full is None
                     try:
                         if task == "ent_link":

@@ -1,11 +1,15 @@
 """TURL's tables: the full ones, looked up by id, and partial ones made from a task's own cells."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any
+
+from msgspec import Struct, field
 
 from tablet.records import SourceTable
 from tablet.seeds.examples import Unusable, synthetic_table
@@ -17,27 +21,28 @@ _LEAKED_CATEGORY = re.compile(r"\s*Category:(?:Articles|Pages|All|Wikipedia) .*"
 _LEAST_MENTIONS_FOUND = 0.8
 
 
-class _Link(TypedDict):
-    surface: NotRequired[str]
+class _Link(Struct):
+    surface: str | None = None
 
 
-class _Cell(TypedDict):
+class _Cell(Struct):
     text: str
-    surfaceLinks: NotRequired[list[_Link]]
+    links: list[_Link] = field(name="surfaceLinks", default_factory=list)
 
 
-class _Stored(TypedDict):
-    pgId: int
-    pgTitle: str
-    sectionTitle: NotRequired[str | None]
-    tableCaption: NotRequired[str | None]
-    tableHeaders: list[list[str | _Cell]]
-    tableData: list[list[_Cell]]
-    processed_tableHeaders: NotRequired[list[str]]
+class _Stored(Struct):
+    page_id: int = field(name="pgId")
+    page_title: str = field(name="pgTitle")
+    header_rows: list[list[str | _Cell]] = field(name="tableHeaders")
+    rows: list[list[_Cell]] = field(name="tableData")
+    section_title: str | None = field(name="sectionTitle", default=None)
+    caption: str | None = field(name="tableCaption", default=None)
+    headers: list[str] = field(name="processed_tableHeaders", default_factory=list)
+    """One lower-cased row, as the task files have it."""
 
 
-class _Id(TypedDict):
-    _id: str
+class _Id(Struct):
+    table_id: str = field(name="_id")
 
 
 @dataclass(frozen=True)
@@ -49,32 +54,33 @@ class FullTable:
     width: int
 
     def cell(self, row: int, column: int, mention: str) -> int | None:
-        found = self._mentions(row, column, mention)
-        return (len(self.stored["tableHeaders"]) + row) * self.width + column if found else None
+        found = column in self._columns.get((row, mention), ())
+        return (len(self.stored.header_rows) + row) * self.width + column if found else None
 
     def column(self, header: str, mentions: Mapping[int, str], taken: Collection[int | None]) -> int | None:
         """The task files number only the columns that they kept, so a column is known by what it holds."""
-        headers = self.stored.get("processed_tableHeaders", [])
-
-        def evidence(column: int) -> tuple[int, bool]:
-            found = sum(self._mentions(row, column, mention) for row, mention in mentions.items())
-            return found, headers[column : column + 1] == [header]
-
-        best = max((column for column in range(self.width) if column not in taken), key=evidence, default=None)
-        enough = max(_LEAST_MENTIONS_FOUND * len(mentions), 1)
-        return best if best is not None and evidence(best)[0] >= enough else None
+        found = Counter(column for place in mentions.items() for column in self._columns.get(place, ()))
+        enough = _LEAST_MENTIONS_FOUND * len(mentions)
+        return max(
+            (column for column in sorted(found) if found[column] >= enough and column not in taken),
+            key=lambda column: (found[column], self.stored.headers[column : column + 1] == [header]),
+            default=None,
+        )
 
     @property
     def height(self) -> int:
-        return len(self.stored["tableHeaders"]) + len(self.stored["tableData"])
+        return len(self.stored.header_rows) + len(self.stored.rows)
 
-    def _mentions(self, row: int, column: int, mention: str) -> bool:
-        """A mention is the text of a link in the cell, which may hold more."""
-        rows = self.stored["tableData"]
-        if not (0 <= row < len(rows) and 0 <= column < len(rows[row])):
-            return False
-        cell = rows[row][column]
-        return cell["text"] == mention or any(link.get("surface") == mention for link in cell.get("surfaceLinks", ()))
+    @cached_property
+    def _columns(self) -> dict[tuple[int, str | None], set[int]]:
+        """Where in a row a mention is. That is a cell's text, or the text of a link in a cell that holds more."""
+        columns: dict[tuple[int, str | None], set[int]] = defaultdict(set)
+        for row, cells in enumerate(self.stored.rows):
+            for column, cell in enumerate(cells):
+                columns[row, cell.text].add(column)
+                for link in cell.links:
+                    columns[row, link.surface].add(column)
+        return columns
 
 
 class FullTables:
@@ -90,7 +96,7 @@ class FullTables:
             start = 0
             for number, line in enumerate(file, 1):
                 if not line.isspace():
-                    yield json_fields(path, number, line, _Id)["_id"], (place, number, start)
+                    yield json_fields(path, number, line, _Id).table_id, (place, number, start)
                 start += len(line)
 
     def get(self, table_id: str) -> FullTable | None:
@@ -99,18 +105,15 @@ class FullTables:
         place, number, start = found
         self._files[place].seek(start)
         stored: _Stored = json_fields(self._paths[place], number, self._files[place].readline(), _Stored)
-        rows = [[_text(cell) for cell in row] for row in stored["tableHeaders"]]
-        rows += [[_text(cell) for cell in row] for row in stored["tableData"]]
-        section = stored.get("sectionTitle")
+        rows = [list(map(_text, row)) for part in (stored.header_rows, stored.rows) for row in part]
+        caption = _caption(stored.caption, stored.section_title)
         table = synthetic_table(
             "turl",
             table_id,
-            lambda: Table.from_grid(
-                rows, len(stored["tableHeaders"]), caption=_caption(stored.get("tableCaption"), section)
-            ),
-            page_title=stored["pgTitle"],
-            section_title=section or None,
-            wiki_page_id=stored["pgId"],
+            lambda: Table.from_grid(rows, len(stored.header_rows), caption=caption),
+            page_title=stored.page_title,
+            section_title=stored.section_title or None,
+            wiki_page_id=stored.page_id,
         )
         return FullTable(table, stored, max(map(len, rows), default=0))
 
@@ -136,5 +139,5 @@ def _caption(caption: str | None, section: str | None) -> str | None:
 
 
 def _text(cell: str | _Cell) -> str:
-    text = cell if isinstance(cell, str) else cell["text"]
+    text = cell if isinstance(cell, str) else cell.text
     return _LEAKED_CATEGORY.sub("", text) if "Category:" in text else text

@@ -39,6 +39,22 @@ def test_columns_with_the_same_mentions_are_told_apart_by_header(root):
     assert highlighted(read(root, tasks=["col_type"])[0])[0] == "Boat"
 
 
+@pytest.mark.parametrize(("changed", "reason"), [(1, None), (2, "highlight_not_found")])
+def test_a_column_must_hold_four_mentions_in_five(root, changed, reason):
+    names = [f"Boat {row}" for row in range(5)]
+    rows = [[{"text": "other" if row < changed else name}] for row, name in enumerate(names)]
+    edit_json(root / "test_tables.jsonl", lambda tables: tables[0].update(tableData=rows))
+    column = [[[row, 0], [1, name]] for row, name in enumerate(names)]
+    put_json(root / "test.table_col_type.json", [["502-2", "", 502, "", "", ["boat"], [column], [["boats.ship"]]]])
+    assert reasons(read(root, tasks=["col_type"])) == [reason]
+
+
+def test_records_in_a_row_share_their_table(root):
+    first, *_, last = read(root, tasks=["ent_link"])
+    assert first.source != last.source
+    assert first.table is last.table
+
+
 def test_links_highlight_their_cell_and_offer_only_its_candidates(root):
     south, heron, north = read(root, tasks=["ent_link"])
     assert [highlighted(example) for example in (south, heron, north)] == [
