@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path, PurePosixPath
 from typing import Any, TypedDict
 
@@ -129,13 +129,20 @@ def _test_gold(item: Any, task: str) -> Gold:
 
 
 def _training_records(reading: Reading, path: Path, images: Path) -> Iterator[Record]:
+    # Training tables are known only as images, so no later stage can tell that one is a test table.
+    test_path = path.with_name(_FILES["test"])
+    tested = {item["image_id"] for item in json_array(test_path, _TestItem)} if test_path.exists() else set()
+    kept = 0
     for item in json_array(path, _TrainingItem):
         task, key = _training_task(item), f"mmtab/{item['id']}"
         if (counted_as := task or "table_instruction") in reading.tasks:
             try:
-                yield _training_example(item, task, key, images)
+                yield _training_example(item, task, key, images, tested)
+                kept += 1
             except UnusableItem as problem:
                 yield Dropped(counted_as, "train", key, *problem.args)
+    if kept:
+        reading.notes.append(f"Training items with no table text to compare with other seeds' test tables: {kept:,}.")
 
 
 def _training_task(item: _TrainingItem) -> str | None:
@@ -150,7 +157,7 @@ def _training_task(item: _TrainingItem) -> str | None:
     return task if in_json_form or task in TEXT_TASKS else "table_instruction"
 
 
-def _training_example(item: _TrainingItem, task: str | None, key: str, images: Path) -> Example:
+def _training_example(item: _TrainingItem, task: str | None, key: str, images: Path, tested: Set[str]) -> Example:
     name = PurePosixPath(item["image"]).name
     dataset, _, table_name = name.partition("_")
     origin = origin_named(dataset)
@@ -160,6 +167,8 @@ def _training_example(item: _TrainingItem, task: str | None, key: str, images: P
     # FeTaQA's images are named after the ToTTo file that the table came from, which says nothing of its own splits.
     if origin == "fetaqa" or not table_name.startswith("train_"):
         raise UnusableItem("training_split_unproven", name)
+    if PurePosixPath(name).stem in tested:
+        raise UnusableItem("evaluation_table_in_training", name)
     if task is None:
         raise UnusableItem("task_unknown")
     if [turn["from"] for turn in item["conversations"]] != ["human", "gpt"]:

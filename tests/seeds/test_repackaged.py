@@ -169,6 +169,15 @@ def test_mmtab_trains_only_on_what_is_shown_to_be_training_data(tmp_path, item, 
     assert isinstance(record, Dropped) or (record.split, record.prompt) == ("train", "Answer.")
 
 
+def test_mmtab_does_not_train_on_the_image_of_a_test_item(tmp_path):
+    tested = eval_item(0, "ToTTo", "TSD", SIZE, [[3, 2]]) | {"image_id": "ToTTo_train_table_0"}
+    items = [training_item(f"ToTTo_train_item_{n}", f"ToTTo_train_table_{n}", "It is deep.") for n in range(2)]
+    notes = []
+    records = read_seed("mmtab", mmtab(tmp_path, [tested], items), ["totto"], notes=notes)
+    assert outcomes(records) == ["evaluation_table_in_training", "totto"]
+    assert notes == ["Training items with no table text to compare with other seeds' test tables: 1."]
+
+
 def test_mmtab_in_another_shape_is_an_error(tmp_path):
     write(tmp_path / "MMTab-eval_test_data_49K.json", '[{"question_id": 1}]')
     with pytest.raises(TabletError, match=r"49K\.json, record 1.*item_id"):
