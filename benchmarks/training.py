@@ -2,11 +2,13 @@
 
 Both train the same LoRA on SmolVLM-256M, on the same rows at one tile an image, in steps of the same size. The rows
 are a seeded sample of four tasks on WikiTableQuestions. Loading the model is not timed; reading and collating are.
+Each side first takes one small step that is not timed, so that neither pays for warming up the process.
 """
 
 import argparse
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +93,10 @@ def main() -> None:
         spec = tablet.Spec.of(seeds=seeds, tasks=TASKS, splits=["train"], limit=5 * args.rows)
         tablet.build(spec, folder / "release", Execution(workers=1))
 
-        def checker(checkpointing: bool, epochs: int = 1) -> Checker:
+        def checker(
+            checkpointing: bool, epochs: int = 1, tasks: Sequence[str] = TASKS, rows: int = args.rows
+        ) -> Checker:
+            """Each epoch is one step, on `rows` rows of each task."""
             trainer = {"activation_checkpointing": checkpointing, "num_train_epochs": epochs, "warmup_steps": 0}
             recipe = load_recipe(
                 "smolvlm-256m",
@@ -102,14 +107,16 @@ def main() -> None:
                     "trainer.save_strategy=no",
                     "trainer.disable_tqdm=true",
                 ],
-                limit=args.rows,
-                batch_size=count,
+                tasks=tasks,
+                limit=rows,
+                batch_size=rows * len(tasks),
                 precision=args.precision,
                 trainer=trainer,
             )
             return Checker(recipe, open_release(folder / "release"))
 
-        # Ours goes first, so that it is the one to pay for any warming up.
+        for side in (stock, ours):
+            timed(side(checker(False, tasks=["wikitq"], rows=MICRO_BATCH), folder))
         first, again = timed(ours(checker(False, epochs=2), folder))
         [unchecked] = timed(stock(checker(False), folder))
         [checked] = timed(ours(checker(True), folder))
