@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,12 @@ from markdown_it.token import Token
 from tablet.tables.html import clean_html, clean_tables
 from tablet.tables.model import MAX_GRID_POSITIONS, TableError
 
+# The parser takes some hundred bytes of memory for each character.
+MAX_MARKDOWN_CHARACTERS = 5_000_000
+MAX_MARKDOWN_LINES = 100_000
+
+_RULE = re.compile(r"^(?=.*\|)(?=.*-)[-|:> \t]++$", re.MULTILINE)
+_RULE_AND_ROWS = re.compile(rf"({_RULE.pattern})((?:\n[ \t]*+.++)*+)", re.MULTILINE)
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # A row that has the `|---|` rule below it is a header, and starts a table.
 _NO_RULE_BELOW = r"(?!\s*+\|[ \t|:]*+-[ \t|:-]*+$)"
@@ -31,17 +38,20 @@ _MARKDOWN.add_render_rule("html_inline", _tag_as_typed)
 
 def read_markdown(text: str) -> list[str]:
     """The cleaned HTML of each pipe table and each HTML table. A heading right above a pipe table is its caption."""
-    if (bars := text.count("|")) > MAX_GRID_POSITIONS:
-        raise TableError(f"It has {bars:,} cell borders (|); the limit is {MAX_GRID_POSITIONS:,}.")
+    _check_size(len(text), "characters", MAX_MARKDOWN_CHARACTERS)
+    _check_size(text.count("\n"), "lines", MAX_MARKDOWN_LINES)
     # An empty line ends a Markdown table, which would lose the rows below it.
     text = _GAP_BETWEEN_ROWS.sub(r"\1", _EMPTY_ROW.sub("", f"{text}\n"))
+    cells = sum(_width(rule) * (rows.count("\n") + 1) for rule, rows in _RULE_AND_ROWS.findall(text))
+    _check_size(cells, "cells", MAX_GRID_POSITIONS)
     lines, tokens = text.split("\n"), _MARKDOWN.parse(text)
+    _check_rules(lines, tokens)
     tables, raw = [], ""
     for start, token in enumerate(tokens):
         if token.type == "html_block":
             raw += token.content
         elif token.type == "table_open" and token.map:
-            _check_widths(lines[slice(*token.map)])
+            _check_rows(lines[slice(*token.map)], lines[token.map[1]])
             end = next(n for n in range(start, len(tokens)) if tokens[n].type == "table_close")
             titled = start > 0 and tokens[start - 1].type == "heading_close"
             caption = f"<caption>{_render(tokens[start - 2 : start - 1])}</caption>" if titled else ""
@@ -55,9 +65,35 @@ def _render(tokens: Sequence[Token]) -> str:
     return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})).replace("\n", "")
 
 
-def _check_widths(lines: list[str]) -> None:
-    """Markdown drops the cells beyond the header's without a word."""
-    width = len(escapedSplit(lines[1].lstrip("> ").strip().strip("|")))
+def _check_size(size: int, unit: str, limit: int) -> None:
+    if size > limit:
+        raise TableError(f"It has {size:,} {unit}; the limit is {limit:,}. Split it, or save the table as CSV.")
+
+
+def _width(rule: str) -> int:
+    return rule.strip("> \t|").count("|") + 1
+
+
+def _check_rules(lines: list[str], tokens: Sequence[Token]) -> None:
+    """Markdown reads a table as prose if its header does not fit the `|---|` rule."""
+    blocks = (token.map for token in tokens if token.type in ("table_open", "fence", "code_block", "html_block"))
+    read = {number for block in blocks if block for number in range(*block)}
+    for number, (header, line) in enumerate(pairwise(lines), 1):
+        if number not in read and "|" in header and _RULE.match(line):
+            raise TableError(
+                f"The rule below {header.strip()!r:.200} does not start a table. "
+                "Give the header and the rule the same number of cells, and start both at the margin."
+            )
+
+
+def _check_rows(lines: list[str], following: str) -> None:
+    """Without a word, Markdown drops the cells beyond the header's, and ends a table at a row such as `- | 5`."""
+    if "|" in following:
+        raise TableError(
+            f"The table breaks off before {following.strip()!r:.200}. Start each row with | at the margin and give it "
+            "all its cells, or leave an empty line below the table."
+        )
+    width = _width(lines[1])
     for line in lines[2:]:
         if len(escapedSplit(line.lstrip("> ").strip().removeprefix("|").rstrip("| "))) > width:
             raise TableError(f"The row {line.strip()!r} has more cells than its header. Write a | in a cell as \\|.")

@@ -88,14 +88,20 @@ def test_markdown_tables_are_numbered_and_titled(tmp_path):
     ]
 
 
-def test_markdown_never_loses_a_cell(tmp_path):
-    with pytest.raises(TabletError, match="more cells than its header"):
-        only_table(tmp_path / "t.md", "| a | b |\n|---|---|\n| 1 | x | y |")
-
-
-def test_markdown_past_the_limit_is_refused(tmp_path):
-    with pytest.raises(TabletError, match="the limit is"):
-        only_table(tmp_path / "t.md", "|a|\n|-|\n" + "|1|\n" * 600_000)
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("| a | b |\n|---|---|\n| 1 | x | y |", "more cells than its header"),
+        ("a | b\n--|--\n1 | 2\n- | 3\n4 | 5", r"breaks off before '- \| 3'"),
+        ("|a|b|\n|-|-|\n|1|2|\n    |3|4|", "breaks off"),
+        ("|a" * 200 + "\n" + "|-" * 200 + "\n" + "|1\n" * 400, "breaks off"),
+        ("|a|\n|-|\n|1|\n\nNext:\n\n|a|b|c|\n|-|-|\n|1|2|3|", "does not start a table"),
+    ],
+    ids=range(5),
+)
+def test_markdown_never_loses_a_cell(tmp_path, text, message):
+    with pytest.raises(TabletError, match=message):
+        only_table(tmp_path / "t.md", text)
 
 
 def test_parquet_values_are_written_plainly(tmp_path):
