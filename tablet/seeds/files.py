@@ -164,9 +164,11 @@ def _example(question: Question, table: SourceTable, split: str, seen: dict[str,
 
 def _separate(answers: tuple[str, ...], table: SourceTable) -> tuple[str, ...]:
     """`a|b` is two answers, unless the table itself shows that text."""
-    if len(answers) == 1 and "|" in answers[0] and not any(answers[0] in cell.text for cell in table.model.cells):
-        return tuple(filter(None, map(str.strip, answers[0].split("|")))) or answers
-    return answers
+    if len(answers) > 1 or "|" not in answers[0]:
+        return answers
+    if "|" in table.html and any(answers[0] in cell.text for cell in table.model.cells):
+        return answers
+    return tuple(filter(None, map(str.strip, answers[0].split("|")))) or answers
 
 
 def _folded(name: str) -> str:

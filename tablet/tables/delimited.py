@@ -6,9 +6,6 @@ import re
 from itertools import groupby, islice
 from typing import Any
 
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
-
 from tablet.tables.model import TableError, check_size
 from tablet.tables.sheet import MAX_TITLE_LINES, Sheet
 
@@ -36,7 +33,8 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
     else:
         separator = _separator(text[:_SAMPLE_CHARACTERS], usual_separator)
     records, quotes = _records(text, separator)
-    typed = _as_typed(text, separator, quotes)
+    lines = (_without_quoted(text, separator) if quotes else text).split("\n")
+    typed = {number: lines[number].split(separator) for number in records}
     if separator == ",":
         records |= _titles(records, typed)
     rows = {
@@ -60,9 +58,8 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
     return sheet
 
 
-def _as_typed(text: str, separator: str, quotes: bool) -> list[list[str]]:
-    bare = re.sub(rf'(?<![^{re.escape(separator)}\n])( *+)"(?:[^"]|"")*+"', r'\1"', text) if quotes else text
-    return [line.split(separator) for line in bare.split("\n")]
+def _without_quoted(text: str, separator: str) -> str:
+    return re.sub(rf'(?<![^{re.escape(separator)}\n])( *+)"(?:[^"]|"")*+"', r'\1"', text)
 
 
 def _is_prose(typed: list[str]) -> bool:
@@ -75,7 +72,7 @@ def _is_tight(typed: list[str]) -> bool:
     return any(typed[1:]) and not any(field.startswith(" ") for field in typed[1:])
 
 
-def _titles(records: Records, typed: list[list[str]]) -> Records:
+def _titles(records: Records, typed: Records) -> Records:
     """Lines such as `Sales, 2024` above a header with no spaces, where a gap or more columns set that header apart."""
     top = list(islice(records, MAX_TITLE_LINES + 1))
     header = next((number for number in top if _is_tight(typed[number])), 0)
@@ -88,13 +85,14 @@ def _titles(records: Records, typed: list[list[str]]) -> Records:
 
 
 def _has_header_below(sheet: Sheet, header: int) -> bool:
-    """The next row is typed in another way than this one, or has a word above a column of numbers."""
+    """The next row is typed in another way than this one, or has a word above the numbers of a two-column table."""
     below = [number for number, row in sheet.rows.items() if number > header and len(row) > 1]
     if len(below) < 2:
         return False
     first, *rest = (sheet.rows[number] for number in below)
     return _is_tight(sheet.typed[below[0]]) or (
-        not any(map(_NUMBER.fullmatch, first.values()))
+        len(sheet.rows[header]) == 2
+        and not any(map(_NUMBER.fullmatch, first.values()))
         and any(all(_NUMBER.fullmatch(row.get(column, "")) for row in rest) for column in first)
     )
 
@@ -119,17 +117,25 @@ def _separator(sample: str, usual: str) -> str:
     lines = _lines(body)
     runs = {separator: _longest_run(lines, separator) for separator in _SEPARATORS}
     longest = max(runs.values())
-    dialects = [SimpleDialect(separator, '"', "") for separator, run in runs.items() if run == longest > 0]
-    if not dialects:
+    if not longest:
         return usual
-    detector = ConsistencyDetector()
-    scores = detector.compute_consistency_scores(body, dialects)
-    best = [str(dialect.delimiter) for dialect in detector.get_best_dialects(scores)]
+    best = _most_consistent(body, [separator for separator, run in runs.items() if run == longest])
     if len(best) > 1:
         raise _ambiguous(f"Both {best[0]!r} and {best[1]!r} could separate its columns", best[0])
     if best != [","] and title.strip() and all(", " in line for line in _lines(sample)):
         raise _ambiguous(f"Both ',' and {best[0]!r} could separate its columns", best[0])
     return _NO_SEPARATOR if _is_one_column(sample, best[0]) else best[0]
+
+
+def _most_consistent(sample: str, separators: list[str]) -> list[str]:
+    if len(separators) == 1:
+        return separators
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    detector = ConsistencyDetector()
+    scores = detector.compute_consistency_scores(sample, [SimpleDialect(mark, '"', "") for mark in separators])
+    return [str(dialect.delimiter) for dialect in detector.get_best_dialects(scores)]
 
 
 def _longest_run(lines: list[str], separator: str) -> int:

@@ -15,7 +15,7 @@ class Sheet:
     rows: dict[int, dict[int, str]]
     """Row -> column -> text, in order and from 0. Empty cells and rows are left out."""
     merges: list[Region] = field(default_factory=list)
-    typed: list[list[str]] = field(default_factory=list)
+    typed: dict[int, list[str]] = field(default_factory=dict)
     """Each row of a CSV file as its separators cut it, with its spaces, and with `"` in place of a quoted value."""
 
     def header_row(self) -> int:

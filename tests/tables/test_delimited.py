@@ -62,6 +62,8 @@ def test_untidy_files_give_the_clean_table(tmp_path, text, caption):
         ("name,tags\nx,a;b\ny,c;d\n", [["name", "tags"], ["x", "a;b"], ["y", "c;d"]]),
         ("name, age\nx, 1\ny, 2\n", [["name", "age"], ["x", "1"], ["y", "2"]]),
         ('name, city\nx, "a, b"\ny, c\n', [["name", "city"], ["x", "a, b"], ["y", "c"]]),
+        ("a, b, c\nx, y, z\nx, y, 1\n", [["a", "b", "c"], ["x", "y", "z"], ["x", "y", "1"]]),
+        ('Song\tYear\n"Tide\t1\n"Ebb"\t2\n', [["Song", "Year"], ['"Tide', "1"], ['"Ebb"', "2"]]),
         ('"name", "age"\nx,1\ny,2\n', [["name", "age"], ["x", "1"], ["y", "2"]]),
         ('"Sales, 2024"\nCity,Sum\nOslo,1\n', [["City", "Sum"], ["Oslo", "1"]]),
         ("Sales, 2024\n\nCity,2023\nOslo,1\n", [["City", "2023"], ["Oslo", "1"]]),
