@@ -48,7 +48,10 @@ def _read_replies(path: Path) -> dict[str, str]:
             raise TabletError(f"{path}, line {number}: not an object with an id and a prediction. {_LINE_FORM}")
         if (example := record["id"]) in replies:
             raise TabletError(f"{path}, line {number}: the id {example!r} is repeated. Keep one prediction for it.")
-        replies[example] = _reply(record["prediction"])
+        try:
+            replies[example] = _reply(record["prediction"])
+        except RecursionError as error:
+            raise TabletError(f"{path}, line {number}: the prediction is nested too deeply. {_LINE_FORM}") from error
     if not replies:
         raise TabletError(f"{path} holds no predictions. {_LINE_FORM}")
     return replies

@@ -17,6 +17,8 @@ from tablet.tables.files import SHEET_SUFFIXES, read_sheets
 from tablet.tables.sheet import Sheet
 from tablet.tables.text import read_text
 
+MAX_JSON_NESTING = 32
+
 _COLUMN_NAMES = {
     "table": ("table", "table_name", "table_id", "table_file", "file", "file_name", "filename"),
     "question": ("question", "questions"),
@@ -33,6 +35,8 @@ _SPLIT_NAMES = {
 }
 _SEVERAL_ANSWERS = "Write several answers in one cell, as a|b."
 _NOT_SPACE = re.compile(r"\S")
+# The answer 1.50 must not become 1.5.
+_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
 logger = logging.getLogger(__name__)
 
@@ -63,8 +67,7 @@ def heads_questions(headings: list[str]) -> bool:
 
 
 def _from_json(path: Path) -> Iterator[Question]:
-    for place, text in _json_values(path):
-        record, as_typed = json.loads(text), _json_as_typed(text)
+    for place, record, as_typed in _json_values(path):
         if isinstance(record, list):
             for number, pair in enumerate(zip(record, as_typed, strict=True), 1):
                 yield _from_object(path, f"{place}, item {number}", *pair)
@@ -72,23 +75,31 @@ def _from_json(path: Path) -> Iterator[Question]:
             yield _from_object(path, place, record, as_typed)
 
 
-def _json_values(path: Path) -> Iterator[tuple[str, str]]:
-    """The place and text of each value, which may be indented over several lines."""
+def _json_values(path: Path) -> Iterator[tuple[str, Any, Any]]:
+    """Each value's place, the value, and the value with its numbers as typed. It may be indented over several lines."""
     text, decoder, end, line = read_text(path), json.JSONDecoder(), 0, 1
     while value := _NOT_SPACE.search(text, end):
         line += text.count("\n", end, value.start())
         try:
-            _, end = decoder.raw_decode(text, value.start())
+            record, end = decoder.raw_decode(text, value.start())
+            as_typed, _ = _AS_TYPED.raw_decode(text, value.start())
         except (ValueError, RecursionError) as error:
             raise TabletError(f"{path}, line {line} is not JSON ({error}). Write one object on each line.") from error
-        yield f"{path}, line {line}", text[value.start() : end]
+        yield f"{path}, line {line}", record, as_typed
         line += text.count("\n", value.start(), end)
 
 
 def _from_object(path: Path, place: str, record: Any, as_typed: Any) -> Question:
     if not isinstance(record, dict):
         raise TabletError(f"{place} is not a JSON object. Write one object on each line.")
+    if _is_too_deep(record, MAX_JSON_NESTING):
+        raise TabletError(f"{place} nests lists or objects deeper than the limit of {MAX_JSON_NESTING}.")
     return _question(path, place, record, _fields(place, as_typed))
+
+
+def _is_too_deep(value: list[Any] | dict[str, Any], levels: int) -> bool:
+    items = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_too_deep(item, levels - 1) for item in items if isinstance(item, list | dict))
 
 
 def _from_sheets(path: Path) -> Iterator[Question]:
@@ -145,16 +156,11 @@ def _check_separators(where: str, sheet: Sheet, header: int, columns: dict[str, 
             )
 
 
-def _json_as_typed(text: str) -> Any:
-    """The answer 1.50 must not become 1.5."""
-    return json.loads(text, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-
-
 def _listed(answer: str) -> Any:
     """A cell may hold a list of strings, as JSON or as pandas writes it. `[1]` is more likely a cell's own text."""
     if answer.startswith(('["', "['")):
         with suppress(ValueError, RecursionError):
-            return _json_as_typed(answer)
+            return _AS_TYPED.decode(answer)
         with suppress(ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
             return [str(value) for value in ast.literal_eval(answer)]
     return answer
@@ -179,7 +185,7 @@ def _fields(place: str, record: dict[str, Any]) -> dict[str, Any]:
 def _question(path: Path, place: str, record: dict[str, Any], fields: dict[str, Any]) -> Question:
     def text(column: str, value: Any) -> str:
         if isinstance(value, list | dict):
-            raise TabletError(f"{place}: the {column} is {json.dumps(value)[:80]}. Give text or a number.")
+            raise TabletError(f"{place}: the {column} is {json.dumps(value):.80}. Give text or a number.")
         typed = "" if value is None else json.dumps(value) if isinstance(value, bool) else value.strip()
         if not typed and column in _REQUIRED:
             raise TabletError(f"{place}: the {column} is empty. Fill it in or delete the question.")

@@ -1,6 +1,7 @@
 """Finding a user's table files, and reading each into HTML."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from tablet.errors import TabletError
 from tablet.tables.html import clean_tables
-from tablet.tables.model import NoTableError, Table, TableError
+from tablet.tables.model import MAX_GRID_POSITIONS, NoTableError, Table, TableError
 from tablet.tables.sheet import Sheet
 from tablet.tables.text import read_text
 from tablet.tables.views import to_html
@@ -17,6 +18,7 @@ MAX_FILE_BYTES = 50_000_000
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _QUESTION_SUFFIXES = (".jsonl", ".json", *SHEET_SUFFIXES)
+_CELL = re.compile(r"<t[dh]\b", re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
 
@@ -126,7 +128,10 @@ def _from_html(path: Path) -> dict[str, str]:
     # The type is set only where the page names its own encoding, as Excel's pages do. Any other answer is a guess.
     found = chardet.detect(path.read_bytes(), max_bytes=MAX_FILE_BYTES, prefer_superset=True, compat_names=False)
     declared = found["encoding"] if found["mime_type"] in ("text/html", "text/xml") else None
-    return _numbered(clean_tables(read_text(path, declared)))
+    page = read_text(path, declared)
+    if sum(1 for _ in _CELL.finditer(page)) > MAX_GRID_POSITIONS:
+        raise TableError(f"It has too many cells; the limit is {MAX_GRID_POSITIONS:,}. Split the page.")
+    return _numbered(clean_tables(page))
 
 
 def _from_markdown(path: Path) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from xml.parsers import expat
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
@@ -14,6 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, to_excel
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
+from tablet.tables.cleaning import MAX_HTML_CHARACTERS, MAX_NESTING
 from tablet.tables.model import MAX_GRID_POSITIONS, TableError
 from tablet.tables.number_formats import format_number
 from tablet.tables.sheet import Sheet
@@ -51,9 +53,11 @@ def read_workbook(path: Path) -> dict[str, Sheet]:
     """The visible worksheets that hold anything, by name."""
     try:
         with ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
-            raise TableError(f"It unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
+            if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
+                raise TableError(f"It unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES:,}.")
+            for name in archive.namelist():
+                if name.startswith("xl/") and name.endswith(".xml"):
+                    _check_part(archive, name)
         # The warnings are about what openpyxl could not write back.
         with warnings.catch_warnings(action="ignore"):
             return {name: sheet for name, sheet in _visible_sheets(path) if sheet.rows}
@@ -61,6 +65,29 @@ def read_workbook(path: Path) -> dict[str, Sheet]:
         raise
     except Exception as error:  # Damage surfaces as almost any kind of error, from zipfile, zlib, XML or openpyxl.
         raise TableError(f"It is not a readable workbook ({error}). Save it as .xlsx without a password.") from error
+
+
+def _check_part(archive: ZipFile, name: str) -> None:
+    """Before openpyxl, which takes ten times as long and keeps every element that it does not know."""
+    depth = values = 0
+
+    def start(tag: str, _attributes: object) -> None:
+        nonlocal depth, values
+        depth += 1
+        values += tag.endswith((" v", " is"))
+        if depth > MAX_NESTING:
+            raise TableError(f"Its part {name} nests elements deeper than the limit of {MAX_NESTING}.")
+        if values > MAX_GRID_POSITIONS:
+            raise TableError(f"Its part {name} has too many cells; the limit is {MAX_GRID_POSITIONS:,}. Split it.")
+
+    def end(_tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+
+    parser = expat.ParserCreate(namespace_separator=" ")
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    with archive.open(name) as part:
+        parser.ParseFile(part)
 
 
 def _visible_sheets(path: Path) -> Iterator[tuple[str, Sheet]]:
@@ -77,12 +104,16 @@ def _visible_sheets(path: Path) -> Iterator[tuple[str, Sheet]]:
 
 def _read_sheet(path: Path, worksheet: Any) -> Sheet:
     texts: dict[tuple[int, int], str] = {}
+    characters = 0
     with worksheet._get_source() as source:
         parser = _Parser(source, worksheet._shared_strings, data_only=True)
         for _, cells in parser.parse():
             for cell in cells:
                 if cell["value"] is not None and (text := _displayed(ReadOnlyCell(worksheet, **cell))):
                     texts[cell["row"] - 1, cell["column"] - 1] = text
+                    # A workbook stores a repeated text once, so its size is no bound.
+                    if (characters := characters + len(text)) > MAX_HTML_CHARACTERS:
+                        raise TableError(f"It has too much text; the limit is {MAX_HTML_CHARACTERS:,} characters.")
     _check_extent(texts)
     sheet = _in_view(texts, parser)
     if hidden := len(texts) - sum(map(len, sheet.rows.values())):
