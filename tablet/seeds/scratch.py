@@ -43,8 +43,15 @@ def _stored(pairs: Iterable[tuple[str, object]]) -> Iterator[sqlite3.Connection]
     with closing(sqlite3.connect("", check_same_thread=False)) as database:
         try:
             database.execute("CREATE TABLE items (key TEXT, item BLOB)")
-            database.executemany("INSERT INTO items VALUES (?, ?)", ((key, pickle.dumps(item)) for key, item in pairs))
+            database.executemany("INSERT INTO items VALUES (?, ?)", ((key, _packed(key, item)) for key, item in pairs))
             database.execute("CREATE INDEX by_key ON items (key)")
             yield database
         except sqlite3.OperationalError as error:
             raise TabletError(f"A temporary file cannot be written ({error}). Free some space in TMPDIR.") from error
+
+
+def _packed(key: str, item: object) -> bytes:
+    try:
+        return pickle.dumps(item)
+    except RecursionError as error:
+        raise TabletError(f"A record for {key!r} is nested too deeply. Get a fresh copy of its seed.") from error

@@ -66,6 +66,13 @@ def test_damage_in_a_streamed_file_is_placed(write, content, problem):
         read(root)
 
 
+def test_markup_in_another_encoding_is_named_with_its_line(write):
+    root = write("wikitq")
+    put(root / "csv/200-csv/2.html", "<table>\r\n<tr>\r\n<td>Möwe</table>".encode("cp1252"))
+    with pytest.raises(TabletError, match=r"2\.html, line 3: not UTF-8"):
+        read(root)
+
+
 def test_a_cut_tsv_is_named_with_its_line(write):
     path = write("wikitq") / "data/training.tsv"
     put(path, path.read_text()[:-50])

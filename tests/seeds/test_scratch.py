@@ -3,6 +3,7 @@
 import sqlite3
 import tracemalloc
 from collections import defaultdict, deque
+from functools import reduce
 from operator import itemgetter
 from random import Random
 
@@ -34,6 +35,12 @@ def test_a_full_disk_is_explained(monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", lambda *_, **__: database)
     with pytest.raises(TabletError, match=r"disk is full.*TMPDIR"):
         list(grouped(range(10_000), str))
+
+
+def test_a_deeply_nested_record_is_named():
+    nested = reduce(lambda inner, _: [inner], range(100_000), [])
+    with pytest.raises(TabletError, match="'t1' is nested too deeply"):
+        list(grouped([nested], lambda _: "t1"))
 
 
 def test_wikitq_reads_a_table_once_for_all_its_splits(tmp_path):
