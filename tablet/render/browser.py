@@ -70,6 +70,8 @@ class Browser:
         self._received = bytearray()
         self._last_id = 0
         self._session: dict[str, str] = {}
+        self.messages: list[str] = []
+        """What the page passed to a binding during the last call."""
 
     def open_tab(self) -> None:
         """Every later call goes to this tab."""
@@ -79,12 +81,15 @@ class Browser:
 
     def call(self, method: str, **params: Any) -> dict[str, Any]:
         self._last_id += 1
+        self.messages = []
         request = {"id": self._last_id, "method": method, "params": params, **self._session}
         try:
             self._pipe.settimeout(TIMEOUT_SECONDS)
             self._pipe.sendall(msgspec.json.encode(request) + b"\0")
             while (message := self._receive()).get("id") != self._last_id:
-                if message.get("method") in ("Inspector.targetCrashed", "Inspector.detached"):
+                if message.get("method") == "Runtime.bindingCalled":
+                    self.messages.append(message["params"]["payload"])
+                elif message.get("method") in ("Inspector.targetCrashed", "Inspector.detached"):
                     raise BrowserError("its tab crashed")
         except TimeoutError:
             raise BrowserError(f"it gave no answer in {TIMEOUT_SECONDS:g} seconds") from None

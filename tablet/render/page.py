@@ -25,12 +25,11 @@ TABLES_PER_BROWSER = 1000
 """A browser's caches only grow, so it is replaced after this many."""
 
 # Pixels are read in strips of tiles, so that the browser's memory does not grow with the image.
-_TILE_WIDTH, _TILE_HEIGHT, _STRIP_HEIGHT = 1280, 256, 4096
+_TILE_WIDTH, _TILE_HEIGHT, _STRIP_HEIGHT = 1280, 1024, 4096
 _CONSTANTS = {
     "LAYOUT_WIDTH": 1264,
     "TILE_WIDTH": _TILE_WIDTH,
     "TILE_HEIGHT": _TILE_HEIGHT,
-    "STRIP_HEIGHT": _STRIP_HEIGHT,
     "HIGHLIGHT_CLASS": HIGHLIGHT_CLASS,
     "HIGHLIGHT_COLOR": HIGHLIGHT_COLOR,
     "PROBE_BOX_EMS": BOX_EMS,
@@ -110,7 +109,8 @@ class Page:
         self._browser.close()
 
     def _read_canvas(self, x: int, y: int, width: int, height: int) -> Pixels:
-        runs = np.frombuffer(base64.b64decode(self._run("readRuns", x, y, width, height)), np.uint32)
+        self._run("sendRuns", x, y, width, height)
+        runs = np.frombuffer(b"".join(map(base64.b64decode, self._browser.messages)), np.uint32)
         return np.repeat(runs & RGB_MASK, runs >> 24).reshape(height, width)
 
     def _read_screenshot(self, x: int, y: int, width: int, height: int) -> Pixels:
@@ -129,6 +129,7 @@ class Page:
         constants = [f"const {name} = {json.dumps(value)};" for name, value in values.items()]
         scripts = [(Path(__file__).with_name("scripts") / f"{name}.js").read_text("utf-8") for name in _SCRIPTS]
         self._evaluate("\n".join(constants + scripts))
+        call("Runtime.addBinding", name="sendToPython")
 
     def _run(self, function: str, *arguments: object) -> Any:
         return self._evaluate(f"{function}(...{json.dumps(arguments)})")
@@ -136,7 +137,7 @@ class Page:
     def _evaluate(self, script: str) -> Any:
         reply = self._browser.call("Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True)
         if "exceptionDetails" in reply:
-            raise BrowserError(reply["result"].get("description", "the page's script failed").splitlines()[0])
+            raise BrowserError(reply["result"].get("description", reply["exceptionDetails"]["text"]).splitlines()[0])
         return reply["result"].get("value")
 
 

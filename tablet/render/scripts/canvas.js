@@ -4,6 +4,10 @@
 const canvas = Object.assign(document.createElement("canvas"), { width: TILE_WIDTH, height: TILE_HEIGHT });
 const context = canvas.getContext("2d", { willReadFrequently: true });
 
+// Runs leave in small messages, because each copy that Chromium makes of a large one costs fresh pages of memory.
+const runs = new Uint32Array(12_000);
+const tile = new Uint32Array(TILE_WIDTH * TILE_HEIGHT);
+
 // The API is young, so it is used only if it proves to draw a marker far outside the window in its right place.
 async function enableCanvas() {
   canvas.setAttribute("layoutsubtree", "");
@@ -15,7 +19,9 @@ async function enableCanvas() {
     const marker = '<div style="margin:20000px 0 0 9000px;width:1px;height:1px;background:#010203"></div>';
     await show(`<table><tr><td>${marker}`);
     const [x, y] = boxOf(root.querySelector("div"));
-    if ((await readRuns(x, y, 2, 1)) === btoa("\x01\x02\x03\x01\xff\xff\xff\x01")) return true;
+    let sent = "";
+    await sendRuns(x, y, 2, 1, (text) => (sent += text));
+    if (sent === btoa("\x01\x02\x03\x01\xff\xff\xff\x01")) return true;
   } catch {
     // Not in this browser.
   }
@@ -23,30 +29,34 @@ async function enableCanvas() {
   return false;
 }
 
-// A part of the paper, at most a tile wide, in base64. Each four bytes are a run: red, green, blue, length.
-async function readRuns(left, top, width, height) {
+// Sends a part of the paper, at most a tile wide, in base64. Each four bytes are a run: red, green, blue, length.
+async function sendRuns(left, top, width, height, send = sendToPython) {
   await new Promise((painted) => {
     canvas.onpaint = painted;
     canvas.requestPaint();
   });
-  let count = 0;
   for (let done = 0; done < height; done += TILE_HEIGHT) {
+    const rect = { width, height: Math.min(TILE_HEIGHT, height - done) };
     context.clearRect(0, 0, TILE_WIDTH, TILE_HEIGHT);
     context.drawElementImage(paper, -left, -top - done);
-    const tile = context.getImageData(0, 0, width, Math.min(TILE_HEIGHT, height - done));
-    count = appendRuns(new Uint32Array(tile.data.buffer), count);
+    // Unlike `getImageData`, a frame can be copied into the same buffer every time.
+    const frame = new VideoFrame(canvas, { timestamp: 0 });
+    await frame.copyTo(tile, { rect });
+    encodeRuns(rect.width * rect.height, frame.format.startsWith("BGR"), send);
+    frame.close();
   }
-  return new Uint8Array(runs.buffer, 0, 4 * count).toBase64();
 }
 
-const runs = new Uint32Array(TILE_WIDTH * STRIP_HEIGHT);
-
-function appendRuns(pixels, count) {
-  for (let start = 0, end = 0; start < pixels.length; start = end) {
-    const limit = Math.min(start + 255, pixels.length);
-    const color = pixels[start];
-    while (end < limit && pixels[end] === color) end++;
-    runs[count++] = (color & 0xffffff) | ((end - start) << 24);
+function encodeRuns(size, blueFirst, send) {
+  for (let end = 0; end < size; ) {
+    let count = 0;
+    for (let start = end; start < size && count < runs.length; start = end) {
+      const limit = Math.min(start + 255, size);
+      const color = tile[start];
+      while (end < limit && tile[end] === color) end++;
+      const rgb = blueFirst ? ((color & 0xff) << 16) | (color & 0xff00) | ((color >> 16) & 0xff) : color & 0xffffff;
+      runs[count++] = rgb | ((end - start) << 24);
+    }
+    send(new Uint8Array(runs.buffer, 0, 4 * count).toBase64());
   }
-  return count;
 }
