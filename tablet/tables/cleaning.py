@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tablet.tables.css import drop_properties, inherit_from_page, inline_stylesheets, style_of
-from tablet.tables.model import Entry, TableError, place_cells
-
-MAX_HTML_CHARACTERS = 50_000_000
-MAX_NESTING = 256
+from tablet.tables.markup_limits import check_markup
+from tablet.tables.model import Entry, place_cells
 
 _SECTIONS = ("thead", "tbody", "tfoot")
 _NEVER_SHOWN = (
@@ -28,18 +26,11 @@ _URL_ATTRIBUTES = ("href", "xlink:href", "src", "action", "formaction", "backgro
 # Serialised attributes have one spelling, so a search of the markup spares most tables a visit to every element.
 _MAYBE_ACTIVE = re.compile(rf' (?:on[^ =>]*=|(?:{"|".join(_URL_ATTRIBUTES)})="(?![/#]|http))')
 _SPAN = re.compile(r"[ \t\n\f\r]*\+?0*([0-9]{1,9})")
-_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]*+)[^<>]*?(/?)>")
-_UNCOUNTED = frozenset(
-    {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-    | {"a", "caption", "colgroup", "dd", "dt", "li", "option", "p", "rp", "rt", *_SECTIONS}
-)
 
 
 def parse_document(html: str) -> LexborHTMLParser:
     """The document with its stylesheets inlined."""
-    if len(html) > MAX_HTML_CHARACTERS:
-        raise TableError(f"The HTML has {len(html):,} characters; the limit is {MAX_HTML_CHARACTERS:,}.")
-    _check_nesting(html)
+    check_markup(html)
     document = LexborHTMLParser(f"<!doctype html>{html}")
     inline_stylesheets(document)
     return document
@@ -107,28 +98,6 @@ def spans(cell: LexborNode, rows_left: int) -> tuple[int, int]:
         min(int(rows[1]) or rows_left, rows_left) if rows else 1,
         min(int(columns[1]) or 1, 1000) if columns else 1,
     )
-
-
-def _check_nesting(html: str) -> None:
-    """Before parsing, which takes quadratic time in the depth. Tags that close themselves do not count."""
-    if html.count("<") - sum(map(html.count, ("</", "<td", "<tr", "<a ", "<br", "<img"))) <= MAX_NESTING:
-        return
-    opened: list[str] = []
-    for tag in _TAG.finditer(html):
-        name = tag[2].lower()
-        if name in ("td", "th", "tr"):
-            # A cell ends whatever the one before it left open.
-            while "table" in opened and opened[-1] != "table":
-                opened.pop()
-        elif name in _UNCOUNTED or tag[3]:
-            continue
-        elif tag[1]:
-            while name in opened and opened.pop() != name:
-                pass
-        else:
-            opened.append(name)
-            if len(opened) > MAX_NESTING:
-                raise TableError(f"The HTML nests elements deeper than the limit of {MAX_NESTING}.")
 
 
 def _is_hidden(node: LexborNode) -> bool:

@@ -1,6 +1,7 @@
 """Reading table HTML the way a browser shows it, and marking cells in it."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -46,6 +47,7 @@ def clean_tables(html: str) -> list[str]:
     return [serialise(table) for table in tables if table.css_first("td, th")]
 
 
+@lru_cache(maxsize=1)  # A build's stages each ask about one table in turn.
 def read_html(html: str) -> Table:
     """The first table of a document, with the text that a reader sees in each cell. A picture adds no text."""
     table = _first_table(html)
@@ -111,8 +113,8 @@ def _highlight(cell: LexborNode) -> None:
     write_style(cell, [*kept, Declaration("background", HIGHLIGHT_COLOR, important=True)])
 
 
-def _entry(cell: LexborNode, style: TextStyle, rows_left: int) -> Entry:
-    attributes = cell.attrs
+def _entry(cell: LexborNode, style: TextStyle, rows_left: int) -> Entry | str:
+    attributes = cell.attributes
     if "rowspan" in attributes or "colspan" in attributes:
         return Entry(text_of(cell, style), *spans(cell, rows_left), cell.tag == "th")
-    return Entry(text_of(cell, style), 1, 1, cell.tag == "th")
+    return Entry(text_of(cell, style), header=True) if cell.tag == "th" else text_of(cell, style)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from tablet.errors import TabletError
 
@@ -52,6 +53,10 @@ class Cell(NamedTuple):
         return self.row, self.column, self.row + self.row_span - 1, self.column + self.column_span - 1
 
 
+_cell: Callable[[tuple[Any, ...]], Cell] = partial(tuple.__new__, Cell)
+"""`Cell` from all its fields, in half the time. Readers make millions."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells in reading order. A *cell index* is a place in `cells`, and the same place among the HTML's own cells."""
@@ -64,8 +69,8 @@ class Table:
     def __post_init__(self) -> None:
         if not self.cells:
             raise TableError("The table has no cells.")
-        height = max(cell.row + cell.row_span for cell in self.cells)
-        width = max(cell.column + cell.column_span for cell in self.cells)
+        height = max([cell.row + cell.row_span for cell in self.cells])
+        width = max([cell.column + cell.column_span for cell in self.cells])
         check_size(height, width)
         grid: list[list[int | None]] = [[None] * width for _ in range(height)]
         for index, (_, row, column, row_span, column_span, _) in enumerate(self.cells):
@@ -99,6 +104,13 @@ class Table:
         """Read a full grid. Short rows are padded; a merged region shows its top-left text and ends at the edge."""
         height, width = len(texts), max(map(len, texts), default=0)
         check_size(height, width)
+        if not (merges := list(merges)):
+            cells = [
+                _cell((text, row, column, 1, 1, row < header_rows or column < header_columns))
+                for row, line in enumerate(texts)
+                for column, text in zip_longest(range(width), line, fillvalue="")
+            ]
+            return cls(tuple(cells), caption)
         spans: dict[tuple[int, int], tuple[int, int] | None] = {}
         for top, left, bottom, right in merges:
             rows, columns = range(top, min(bottom + 1, height)), range(left, min(right + 1, width))
@@ -157,7 +169,7 @@ def place_cells(rows: Iterable[Iterable[Entry | str]]) -> list[Cell]:
             while column < len(busy_until) and busy_until[column] > row:
                 column += 1
             if row_span == column_span == 1 and column < len(busy_until):
-                placed.append(Cell(text, row, column, 1, 1, header))
+                placed.append(_cell((text, row, column, 1, 1, header)))
                 column += 1
                 continue
             row_span, end = max(row_span, 1), column + max(column_span, 1)
@@ -178,8 +190,8 @@ def check_size(height: int, width: int) -> None:
 
 def _without_empty_tracks(cells: list[Cell]) -> tuple[Cell, ...]:
     rows, columns = sorted({cell.row for cell in cells}), sorted({cell.column for cell in cells})
-    unmerged = all(cell.row_span == cell.column_span == 1 for cell in cells)
-    if not cells or (unmerged and rows[-1] == len(rows) - 1):
+    # If a cell starts in every track that any reaches, there is nothing to take out.
+    if all(row + high <= len(rows) and column + wide <= len(columns) for _, row, column, high, wide, _ in cells):
         return tuple(cells)
 
     def squeeze(starts: list[int], start: int, span: int) -> tuple[int, int]:

@@ -1,11 +1,13 @@
 """A table written as HTML, Markdown, LaTeX or flat text."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 from itertools import groupby
 
 from tablet.tables.model import Cell, Table
 
+_MARKUP = re.compile("[&<>\n]")
 _LATEX_ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
@@ -15,19 +17,22 @@ _LATEX_ESCAPES = str.maketrans(
 def to_html(table: Table, css_class: str | None = None) -> str:
     """Text stays text, and a line break becomes `<br>`."""
 
-    def text(value: str) -> str:
-        return escape(value, quote=False).replace("\n", "<br>")
+    parts = [f'<table class="{escape(css_class)}">' if css_class else "<table>"]
+    if table.caption:
+        parts.append(f"<caption>{_html_text(table.caption)}</caption>")
+    for cells in table.rows:
+        parts.append("<tr>")
+        for text, _, _, row_span, column_span, header in cells:
+            tag = "th" if header else "td"
+            rows = f' rowspan="{row_span}"' if row_span > 1 else ""
+            columns = f' colspan="{column_span}"' if column_span > 1 else ""
+            parts.append(f"<{tag}{rows}{columns}>{_html_text(text) if _MARKUP.search(text) else text}</{tag}>")
+        parts.append("</tr>")
+    return "".join([*parts, "</table>"])
 
-    def element(cell: Cell) -> str:
-        tag = "th" if cell.header else "td"
-        rows = f' rowspan="{cell.row_span}"' if cell.row_span > 1 else ""
-        columns = f' colspan="{cell.column_span}"' if cell.column_span > 1 else ""
-        return f"<{tag}{rows}{columns}>{text(cell.text)}</{tag}>"
 
-    opening = f'<table class="{escape(css_class)}">' if css_class else "<table>"
-    caption = f"<caption>{text(table.caption)}</caption>" if table.caption else ""
-    body = "".join(f"<tr>{''.join(map(element, row))}</tr>" for row in table.rows)
-    return f"{opening}{caption}{body}</table>"
+def _html_text(text: str) -> str:
+    return escape(text, quote=False).replace("\n", "<br>")
 
 
 def to_markdown(table: Table) -> str:

@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, to_excel
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from tablet.tables.cleaning import MAX_HTML_CHARACTERS, MAX_NESTING
+from tablet.tables.markup_limits import MAX_HTML_CHARACTERS, MAX_NESTING
 from tablet.tables.model import MAX_GRID_POSITIONS, TableError
 from tablet.tables.number_formats import format_number
 from tablet.tables.sheet import Sheet

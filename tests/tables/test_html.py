@@ -150,6 +150,12 @@ def test_only_a_cell_can_be_highlighted(index):
     [
         (lambda: in_cell("<div>" * 500_000), "nests elements"),
         (lambda: "<table><tr><td>" * 300, "nests elements"),
+        *(
+            (lambda tags=tags: f"<table><tr><td>{tags * 300}</table>", "nests elements")
+            for tags in ("<DIV>", "<div/>", "<li><dd>", "<rt>", "<span><div></span>", "<ul><li>")
+        ),
+        (lambda: "<table></table>" + "<tr><div>" * 300, "nests elements"),
+        (lambda: in_cell("<b " + " ".join(f"a{n}" for n in range(40_000)) + ">"), "more attributes"),
         (lambda: in_cell("a", "td{a:" + "(" * 5000), "nests brackets"),
         (lambda: "<table><tr>" + "<td colspan=999999999>" * 2000, "positions"),
         (lambda: "<table><tr>" + "<td rowspan=0 colspan=1000>" * 9 + "<tr><td>" * 5000, "positions"),
@@ -163,3 +169,12 @@ def test_input_past_a_limit_is_refused(make, message):
 
 def test_tags_left_open_in_every_cell_are_not_deep_nesting():
     assert read_html("<table>" + "<tr><td><font><span>a" * 1000).height == 1000
+    assert read_html("<p><table>" + "<tr><td><font><span>a" * 1000).height == 1000
+
+
+@pytest.mark.parametrize(
+    ("holder", "item"),
+    [("ul", "<li><b>a"), ("dl", "<dt>a<dd>b"), ("ruby", "a<rp>(<rt>b"), ("svg", "<path/>"), ("div", "<b><p>a</p></b>")],
+)
+def test_items_that_end_each_other_are_not_deep_nesting(holder, item):
+    assert read_html(in_cell(f"<{holder}>{item * 1000}</{holder}>")).height == 1

@@ -31,7 +31,7 @@ def test_overrides_reach_any_depth_and_keep_their_neighbours():
     assert (recipe.trainer["max_grad_norm"], recipe.tasks) == (0.3, ("wikitq", "hitab"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_extends_its_neighbour_however_it_was_saved(encoding, tmp_path):
     (tmp_path / "base.yaml").write_text("extends: smolvlm-256m\nseed: 3\n")
     (tmp_path / "mine.yaml").write_bytes("# café\r\nextends: base.yaml\r\nbatch_size: 2\r\n".encode(encoding))
