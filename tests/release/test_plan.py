@@ -129,6 +129,15 @@ def test_a_test_table_gives_no_generated_training_row(out, leaky):
     assert (sizes.read, sizes.dropped) == (2, {"test_table_in_training": 1})
 
 
+@pytest.mark.parametrize("tasks", [None, ["struct_aware_parse"]])
+def test_a_test_table_gives_no_repackaged_row_of_a_generated_task(out, leaky, tasks):
+    tables = table("bundle", "copy", grid("shared")), table("bundle", "clean")
+    records = [question(on, on.source_id, task="struct_aware_parse", prompt="Parse.", completion="x") for on in tables]
+    manifest = build(out, leaky[0], seed("bundle", records, precedence=3), tasks=tasks)
+    assert ids(out, manifest, "struct_aware_parse", "train") == {"struct_aware_parse/train/clean"}
+    assert drops(manifest)["test_table_in_training"]
+
+
 def test_the_audit_finds_the_copy_and_decontamination_removes_it(out, leaky):
     build(out, *leaky)
     assert open_release(out).leaks() == [

@@ -146,10 +146,11 @@ def test_a_build_keeps_held_out_rows_from_training_and_can_be_scored(tmp_path):
     for task in ("wikitq", "hybridqa"):
         shard(hub, task, "train")
     shard(hub, "table_recognition", "train", row(output="| a |\n| - |\n| b |"))
+    unseen = {"table_id": "u", "table_seed_id": "u", "table_html": "<table><tr><td>Prespa<td>54</table>"}
     sizes = [row(name, SIZE, table_seed_dataset=name) for name in ("InfoTabs", "TabFact")]
     shard(hub, "table_size_detection", "train", *sizes)
-    shard(hub, "table_size_detection", "test", *sizes)
-    shard(hub, "visual_table_qa", "test")
+    shard(hub, "table_size_detection", "test", *(size | unseen for size in sizes))
+    shard(hub, "visual_table_qa", "test", row(**unseen))
     tablet.build(tablet.Spec.of(seeds={"tablet-hub": {"path": str(hub)}}), out, Execution(workers=1))
 
     def rows(config, split):

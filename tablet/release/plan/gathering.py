@@ -12,7 +12,7 @@ from pathlib import Path
 from tablet.errors import TabletError
 from tablet.records import SPLITS, BareTable, Dropped, Example, Record, SourceTable
 from tablet.release.manifest import SeedFacts
-from tablet.release.plan.generating import quotas
+from tablet.release.plan.generating import generated_elsewhere, quotas
 from tablet.release.plan.store import BARE, OVER_LIMIT, Store, rank
 from tablet.release.spec import Spec
 from tablet.render import resolve_style
@@ -48,7 +48,7 @@ def _named_license(hub_id: str) -> License:
 def gather(store: Store, spec: Spec, seeds: list[Seed]) -> list[SeedFacts]:
     """Store every record of the seeds, and return the facts of those that were read."""
     # Generated rows and decontamination must know every test table, whatever tasks are wanted.
-    generates = any(quotas(spec, seed) for seed in seeds)
+    generates = any(quotas(spec, seed) or generated_elsewhere(spec, seed) for seed in seeds)
     notes: dict[str, list[str]] = {seed.name: [] for seed in seeds}
     readings = []
     for seed in seeds:

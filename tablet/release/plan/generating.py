@@ -45,6 +45,12 @@ def quotas(spec: Spec, seed: Seed) -> dict[tuple[str, str], float]:
     return found
 
 
+def generated_elsewhere(spec: Spec, seed: Seed) -> list[str]:
+    """The wanted tasks that we generate and that the seed brings ready made."""
+    wanted = (name for name in seed.tasks if spec.tasks is None or name in spec.tasks)
+    return [name for name in wanted if name in TASKS and TASKS[name].generate]
+
+
 def generate(store: Store, spec: Spec, seeds: list[Seed], test_tables: TestTables) -> None:
     """Tables are taken in one seeded order, so a smaller quota gives some of a larger one's rows."""
     store.connection.create_function("rank_of", 1, lambda name: rank(spec.random_seed, name), deterministic=True)

@@ -1,5 +1,6 @@
 """Deciding which of the gathered examples stay. Each one that does not gets its reason."""
 
+from tablet.release.plan.generating import generated_elsewhere
 from tablet.release.plan.leakage import LEAKED, TestTables
 from tablet.release.plan.store import BARE, OVER_LIMIT, Store
 from tablet.release.spec import Spec
@@ -11,8 +12,7 @@ def select(store: Store, spec: Spec, seeds: list[Seed], test_tables: TestTables)
     _forget_unwanted(store, spec)
     _prefer_native_seeds(store, seeds)
     store.leave_out("duplicate_id", "n NOT IN (SELECT min(n) FROM examples WHERE fate IS NULL GROUP BY id)")
-    if spec.decontaminate:
-        _remove_test_tables(store, test_tables)
+    _remove_test_tables(store, spec, seeds, test_tables)
     if spec.limit:
         store.leave_out(OVER_LIMIT, f"n IN ({_beyond('TRUE')})", spec.limit)
     training = "split = 'train' AND NOT held_out"
@@ -46,10 +46,17 @@ def _prefer_native_seeds(store: Store, seeds: list[Seed]) -> None:
         taken.add(tuple(item))
 
 
-def _remove_test_tables(store: Store, test_tables: TestTables) -> None:
+def _remove_test_tables(store: Store, spec: Spec, seeds: list[Seed], test_tables: TestTables) -> None:
+    """Rows that others generated obey the same rule as ours. The rest are a benchmark's own, and stay unless asked."""
+    store.sql("CREATE TABLE suspect (seed TEXT, task TEXT)")
+    for seed in seeds:
+        store.connection.executemany(
+            "INSERT INTO suspect VALUES (?, ?)", ((seed.name, task) for task in generated_elsewhere(spec, seed))
+        )
+    suspect = "split = 'train'" if spec.decontaminate else "split = 'train' AND (seed, task) IN suspect"
     store.sql("CREATE TABLE leaked (ref TEXT PRIMARY KEY)")
-    training = store.sql("SELECT DISTINCT ref FROM examples WHERE fate IS NULL AND split = 'train'")
+    training = store.sql(f"SELECT DISTINCT ref FROM examples WHERE fate IS NULL AND {suspect}")
     for (ref,) in progress("Looking for test tables", None, "tables", training):
         if test_tables.holds(ref):
             store.sql("INSERT INTO leaked VALUES (?)", (ref,))
-    store.leave_out(LEAKED, "split = 'train' AND ref IN leaked")
+    store.leave_out(LEAKED, f"{suspect} AND ref IN leaked")
