@@ -1,4 +1,7 @@
-"""Each command on a small release and on all of WikiTableQuestions, as a user runs it, from empty caches."""
+"""Each command as a user runs it, from empty caches: on a small release, on WikiTableQuestions and on ten copies of it.
+
+The copies have ids of their own, but a table is drawn only once. They need 25 GB of temporary space.
+"""
 
 import argparse
 import json
@@ -12,9 +15,21 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 import tablet
+from benchmarks.enlarging import WRITERS
 from benchmarks.measuring import measure
 from tablet.cli.summary import print_table
 from tablet.release.reading import Release, open_release
+
+SIZES = ("small", "whole", "tenfold")
+
+
+def costs_at(size: str, wikitq: Path) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if size == "tenfold":
+            WRITERS["wikitq"](wikitq, folder / "seed", 10)
+            return costs(folder, folder / "seed")
+        return costs(folder, wikitq, *(["--limit=30"] if size == "small" else []))
 
 
 def costs(folder: Path, wikitq: Path, *selection: str) -> dict[str, str]:
@@ -46,6 +61,8 @@ def costs(folder: Path, wikitq: Path, *selection: str) -> dict[str, str]:
     ):
         run(command, "-m", "tablet", command, *arguments)
     run("tablet.load, test split", "-c", f"import tablet; tablet.load({str(out)!r}, split='test')[0]")
+    stream = f"import tablet; list(tablet.load({str(out)!r}, split='test', streaming=True).select_columns('id'))"
+    run("tablet.load, streaming it", "-c", stream)
 
     ids = [row["id"] for row in random.Random(0).choices(rows, k=200)]
     tablet.get_source_example(ids[0], out)
@@ -78,10 +95,10 @@ def _storage_ratio(release: Release) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=Path, required=True)
-    wikitq = parser.parse_args().seeds / "wikitq"
-    with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as whole:
-        columns = costs(Path(small), wikitq, "--limit=30"), costs(Path(whole), wikitq)
-    print_table(["", "small", "whole"], [[label, *(column[label] for column in columns)] for label in columns[0]])
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    args = parser.parse_args()
+    columns = [costs_at(size, args.seeds.resolve() / "wikitq") for size in args.sizes]
+    print_table(["", *args.sizes], [[label, *(column[label] for column in columns)] for label in columns[0]])
     for label, *arguments in (("import tablet", "-c", "import tablet"), ("tablet --help", "-m", "tablet", "--help")):
         print(f"{label}: {min(measure(sys.executable, *arguments).seconds for _ in range(5)):.2f} s")
 
