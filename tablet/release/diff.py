@@ -10,6 +10,7 @@ import xxhash
 from tablet.records import SPLITS
 from tablet.release.manifest import TWIN_CONFIG, Manifest, Shard
 from tablet.release.reading import Release, open_release
+from tablet.release.repeats import REPEATED, for_each_row
 
 # `configs` shows a row that crossed its task's cap; `other` is every column not named here.
 _ASPECTS = ("image", "html", "prompt", "completion", "answers", "atomic", "configs", "other")
@@ -79,8 +80,11 @@ def _row_digests(release: Release, shards: list[Shard]) -> dict[str, bytes]:
     """For each id, the digests of its `_ASPECTS`, end to end."""
     encode, digests = msgspec.msgpack.Encoder().encode, {}
     for shard in shards:
-        for batch in release.scan([shard]):
-            for row in batch.to_pylist():
+        for batch in release.scan([shard], compact=True):
+            large = {name: path for path in REPEATED if (name := path.partition(".")[0]) in batch.column_names}
+            hashes = {name: for_each_row(batch, path, xxhash.xxh3_64_digest) for name, path in large.items()}
+            for number, row in enumerate(batch.drop_columns(list(large)).to_pylist()):
+                row.update((name, column[number]) for name, column in hashes.items())
                 row["configs"] = shard.configs
                 values = [row.pop(aspect, None) for aspect in _ASPECTS[:-1]]
                 digests[row["id"]] = b"".join(xxhash.xxh3_64_digest(encode(value)) for value in (*values, row))

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 
 from tablet.errors import TabletError
 from tablet.release.manifest import MANIFEST, Manifest, Shard, digest_of, read_manifest
+from tablet.release.repeats import REPEATED
 
 _HUB_ID = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>.+))?")
 
@@ -46,10 +47,12 @@ class Release:
     ) -> Iterator[pa.RecordBatch]:
         return self.scan(self.shards(config, split, tasks), columns)
 
-    def scan(self, shards: Iterable[Shard], columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def scan(
+        self, shards: Iterable[Shard], columns: Sequence[str] | None = None, compact: bool = False
+    ) -> Iterator[pa.RecordBatch]:
         """One row group at a time. Only the bytes of `columns` are read, from the Hub too."""
         for shard in shards:
-            with self.parquet(shard) as file:
+            with self.parquet(shard, compact) as file:
                 for group in range(file.num_row_groups):
                     yield from file.read_row_group(group, columns, use_threads=False).to_batches()
 
@@ -61,10 +64,13 @@ class Release:
         return {leak["table_id"] for leak in self.leaks() if split in (None, leak["split"])}
 
     @contextmanager
-    def parquet(self, shard: Shard) -> Iterator[pq.ParquetFile]:
+    def parquet(self, shard: Shard, compact: bool = False) -> Iterator[pq.ParquetFile]:
+        """With `compact`, a row group's images and HTML come as dictionaries."""
         with self._open(shard.path) as stream:
             try:
-                yield pq.ParquetFile(stream, metadata=_footer(stream), pre_buffer=True)
+                footer = _footer(stream)
+                dictionaries = [column.path for column in footer.schema if column.path in REPEATED] if compact else None
+                yield pq.ParquetFile(stream, metadata=footer, read_dictionary=dictionaries, pre_buffer=True)
             except (pa.ArrowException, OSError, ValueError) as error:
                 raise TabletError(f"{shard.path} in {self.location} cannot be read: {error}") from error
 

@@ -58,7 +58,7 @@ def _sample(
 
     chosen = sorted(place[1:] for place in heapq.nsmallest(count, places()))
     for (number, group), members in groupby(chosen, lambda place: place[:2]):
-        with release.parquet(shards[number]) as file:
+        with release.parquet(shards[number], compact=True) as file:
             rows = file.read_row_group(group).take([row for *_, row in members])
         yield from rows.to_pylist()
 

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tablet.release.manifest import Label, Shard
+from tablet.release.repeats import compact_schema, compact_table, unpacked_bytes
 from tablet.release.schema import EXAMPLE_KINDS, SCHEMAS
 
 ROW_GROUP_BYTES = 64 << 20
@@ -49,7 +50,7 @@ class ShardWriter:
         self.shard: Shard | None = None
         self.unpacked_bytes = 0
         self._destination, self._label = destination, label
-        self._schema = SCHEMAS[label.kind]
+        self._schema = compact_schema(SCHEMAS[label.kind])
         self._sorted = label.kind in _LOOKUP_KINDS
         self._group_bytes = _LOOKUP_GROUP_BYTES if self._sorted else ROW_GROUP_BYTES
         self._pending: list[Mapping[str, Any]] = []
@@ -68,7 +69,10 @@ class ShardWriter:
             dictionary_pagesize_limit=4 * ROW_GROUP_BYTES,
             write_statistics=[name for name in ("id", "key", "task", "seed", "table_id") if name in self._schema.names],
             write_page_index=not self._sorted,
+            # Readers are to see plain columns, not the dictionaries that they were written from.
+            store_schema=False,
         )
+        self._writer.add_key_value_metadata(self._schema.metadata or {})
 
     def add(self, row: Mapping[str, Any]) -> None:
         """Columns that the row leaves out are null."""
@@ -82,7 +86,7 @@ class ShardWriter:
         self._flush()
         if not table.num_rows:
             return
-        step = max(1, table.num_rows * self._group_bytes // max(1, table.nbytes))
+        step = max(1, table.num_rows * self._group_bytes // max(1, unpacked_bytes(table)))
         for start in range(0, table.num_rows, step):
             self._write_group(table.slice(start, step).select(self._schema.names).cast(self._schema))
 
@@ -101,13 +105,13 @@ class ShardWriter:
 
     def _flush(self) -> None:
         if self._pending:
-            self._write_group(pa.Table.from_pylist(self._pending, self._schema))
+            self._write_group(compact_table(self._pending, self._schema))
             self._pending, self._pending_bytes = [], 0
 
     def _write_group(self, table: pa.Table) -> None:
         self._writer.write_table(table, row_group_size=table.num_rows)
         self._rows += table.num_rows
-        self.unpacked_bytes += table.nbytes
+        self.unpacked_bytes += unpacked_bytes(table)
         if self._sorted:
             self._keys = [self._keys[0] if self._keys else table[0][0].as_py(), table[0][-1].as_py()]
         if self._label.kind in EXAMPLE_KINDS:

@@ -52,7 +52,7 @@ def _example(release: Release) -> dict[str, Any] | None:
     if not shards:
         return None
     shard = min(shards, key=lambda s: (s.task not in TASKS or bool(TASKS[s.task].generate), s.split != "train"))
-    batch = next(release.scan([shard]))
+    batch = next(release.scan([shard], compact=True))
     looks = batch.select(["image_width", "image_height", "complexity"]).to_pylist()
 
     def appeal(number: int) -> tuple[bool, float]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -15,19 +16,21 @@ import yaml
 from tablet.errors import TabletError
 from tablet.records import SPLITS
 from tablet.release.card import config_metadata
-from tablet.release.executors import Execution
 from tablet.release.manifest import CARD, Manifest, Shard
 from tablet.release.reading import Release, open_release
+from tablet.release.repeats import for_each_row, unpacked_bytes
 from tablet.release.schema import EXAMPLE_KINDS, SCHEMAS
 from tablet.release.shards import checksum
 from tablet.release.showcase import decoded_size
-from tablet.system import progress
+from tablet.system import progress, usable_cores
 
 VIEWER_ROW_GROUP_BYTES = 300_000_000
 """The most that the Hub's dataset viewer will read for one page of rows."""
 
 _KEY_COLUMNS = {"examples": ["id"], "text": ["id"], "index": ["id", "source_key"], "sources": ["key"]}
-_WORTH_WORKERS = 50 << 20
+
+_Sizes = dict[int, tuple[int, int] | None]
+"""By an image's digest, since it occurs in `tables` and in a shard of each task. None if it is damaged."""
 
 
 class _Findings(NamedTuple):
@@ -41,21 +44,17 @@ def verify(release: str | os.PathLike[str] | Release, workers: int | None = None
     """Every problem found; an empty list means that the release is sound."""
     opened = open_release(release)
     shards = opened.manifest.shards
-    size = sum(shard.bytes for shard in shards)
-    execution = Execution(1) if size < _WORTH_WORKERS else Execution(workers) if workers else Execution()
-    findings = []
-    with execution.start() as mapper, progress("Verifying", len(shards), "shards") as bar:
-        for finding in mapper(partial(_inspect, opened.location), sorted(shards, key=lambda shard: -shard.bytes)):
-            findings.append(finding)
-            bar.update()
+    # Hashing and decoding leave Python's lock, and threads can share what they know of an image.
+    with ThreadPoolExecutor(workers or usable_cores()) as pool:
+        inspected = pool.map(partial(_inspect, opened, {}), sorted(shards, key=lambda shard: -shard.bytes))
+        findings = list(progress("Verifying", len(shards), "shards", inspected))
     problems = sorted(problem for finding in findings for problem in finding.problems)
     # A damaged shard would also show as thousands of ids that lead nowhere.
     problems = problems or list(_check_ids(findings))
     return [*problems, *_check_counts(opened.manifest), *_check_card(opened)]
 
 
-def _inspect(location: str, shard: Shard) -> _Findings:
-    release = open_release(location)
+def _inspect(release: Release, known: _Sizes, shard: Shard) -> _Findings:
     keys: dict[str, list[np.ndarray]] = defaultdict(list)
     problems = []
     try:
@@ -67,34 +66,34 @@ def _inspect(location: str, shard: Shard) -> _Findings:
             if file.metadata.num_rows != shard.rows:
                 problems.append(f"{shard.path} has {file.metadata.num_rows} rows; the manifest says {shard.rows}.")
         has_images = "image" in SCHEMAS[shard.kind].names
-        for batch in release.scan([shard]):
-            if batch.nbytes > VIEWER_ROW_GROUP_BYTES:
-                problems.append(
-                    f"{shard.path} has a row group of {batch.nbytes:,} bytes, too large for the Hub viewer."
-                )
+        for batch in release.scan([shard], compact=True):
+            if (size := unpacked_bytes(batch)) > VIEWER_ROW_GROUP_BYTES:
+                problems.append(f"{shard.path} has a row group of {size:,} bytes, too large for the Hub viewer.")
             for column in _KEY_COLUMNS.get(shard.kind, ()):
                 hashes = map(xxhash.xxh3_64_intdigest, batch[column].cast(pa.binary()).to_pylist())
                 keys[column].append(np.fromiter(hashes, np.uint64))
             if has_images:
-                problems.extend(f"{shard.path}: {problem}" for problem in _check_images(batch, shard.kind == "tables"))
+                faults = _check_images(batch, known, optional=shard.kind == "tables")
+                problems.extend(f"{shard.path}: {fault}" for fault in faults)
     except TabletError as error:
         return _Findings(shard, [str(error)], {})
     return _Findings(shard, problems, {column: np.concatenate(parts) for column, parts in keys.items()})
 
 
-def _check_images(batch: pa.RecordBatch, optional: bool) -> Iterator[str]:
-    sizes: dict[bytes, tuple[int, int] | None] = {}
-    columns = ("table_id" if optional else "id", "image", "image_width", "image_height")
-    for name, image, width, height in zip(*(batch[column].to_pylist() for column in columns), strict=True):
-        if image is None and optional:
-            continue
-        content = (image and image["bytes"]) or b""
-        if content not in sizes:
-            sizes[content] = decoded_size(content)
-        if sizes[content] is None:
+def _check_images(batch: pa.RecordBatch, known: _Sizes, optional: bool) -> Iterator[str]:
+    def size_of(content: pa.Buffer) -> tuple[int, int] | None:
+        if (digest := xxhash.xxh3_128_intdigest(content)) not in known:
+            known[digest] = decoded_size(content.to_pybytes())
+        return known[digest]
+
+    columns = ("table_id" if optional else "id", "image_width", "image_height")
+    names, widths, heights = (batch[column].to_pylist() for column in columns)
+    sizes, absent = for_each_row(batch, "image.bytes", size_of), batch["image"].is_null().to_pylist()
+    for name, size, stated, is_absent in zip(names, sizes, zip(widths, heights, strict=True), absent, strict=True):
+        if size is None and not (is_absent and optional):
             yield f"the image of {name} cannot be decoded."
-        elif sizes[content] != (width, height):
-            yield f"the image of {name} measures {sizes[content]}, and its row says {(width, height)}."
+        elif size and size != stated:
+            yield f"the image of {name} measures {size}, and its row says {stated}."
 
 
 def _check_ids(findings: list[_Findings]) -> Iterator[str]:

@@ -90,7 +90,7 @@ def read_streamed(selection: Selection, wanted: np.ndarray) -> Iterator[Row]:
         if turn not in held:
             turns = by_group[slice(*np.searchsorted(sorted_groups, [groups[turn], groups[turn] + 1]))]
             shard = selection.shards[wanted["shard"][turn]]
-            with selection.release.parquet(shard) as file:
+            with selection.release.parquet(shard, compact=True) as file:
                 table = file.read_row_group(int(wanted["group"][turn]), columns_of(shard))
             held.update(zip(turns.tolist(), rows_of(table.take(wanted["place"][turns]), shard), strict=True))
         yield held.pop(turn)
@@ -126,11 +126,11 @@ class _Unpacked:
 
 def _unpack(release: Release, shard: Shard, path: Path) -> None:
     def groups() -> Iterator[pa.RecordBatch]:
-        with release.parquet(shard) as file:
+        with release.parquet(shard, compact=True) as file:
             for group in range(file.num_row_groups):
                 [batch] = file.read_row_group(group, columns_of(shard)).combine_chunks().to_batches()
                 if has_images(shard):
-                    images = pc.struct_field(batch["image"], "bytes").dictionary_encode()
+                    images = pc.struct_field(batch["image"], "bytes")
                     batch = batch.drop_columns("image").append_column("distinct_image", images)
                 yield batch
 

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
 from tablet.release.manifest import Label
+from tablet.release.repeats import compact_schema, compact_table
 from tablet.release.schema import INDEX, MESSAGES, TEXT_EXAMPLES
 from tablet.release.shards import Destination, ShardWriter
 from tablet.release.staging import Receipt
@@ -158,14 +159,13 @@ class QueryJob:
         """A table's long texts are repeated for its rows one batch at a time."""
         tables = [piece.table for piece in self.pieces]
         constants = {"task": self.label.task, "split": self.label.split}
-        by_table = pa.Table.from_pylist(
-            [table.columns() | constants | {"source_id": table.provenance.source_table_id} for table in tables],
-            TEXT_EXAMPLES,
-        )
+        by_table = [table.columns() | constants | {"source_id": table.provenance.source_table_id} for table in tables]
         flat = pa.array([to_flat(table.grid) for table in tables])
         for batch in rows.to_batches(_TOKENS_A_BATCH // max(table.tokens for table in tables)):
             prompts = pc.binary_join_element_wise(batch["query"], flat.take(batch["owner"]), " ")
-            repeated = by_table.take(batch["owner"])
+            owners = batch["owner"].dictionary_encode()
+            present = [by_table[owner] for owner in owners.dictionary.to_pylist()]
+            repeated = compact_table(present, compact_schema(TEXT_EXAMPLES)).take(owners.indices)
             columns = dict(zip(repeated.column_names, repeated.columns, strict=True))
             columns |= {name: batch[name] for name in ("id", "answers", "atomic")}
             columns |= {"prompt": _messages("user", prompts), "completion": _messages("assistant", batch["completion"])}

@@ -7,7 +7,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from tablet.errors import TabletError
 from tablet.records import Dropped
 from tablet.release.manifest import Label, Shard
-from tablet.release.schema import EXAMPLES, message
+from tablet.release.schema import message
 from tablet.release.shards import Destination, ShardWriter, write_shards
 from tablet.release.staging import Receipt, Staging, job_key
 from tablet.release.tapex import TASK, VISUAL_TASK
@@ -29,7 +29,6 @@ from tablet.render import draw
 log = logging.getLogger(__name__)
 
 _ROWS_A_READ = 5_000
-_ROWS_A_GROUP = 100
 _COPIED = ["id", "table_id", "split", "completion", "answers", "atomic", "source_id"]
 
 
@@ -50,13 +49,12 @@ class VisualJob:
         label = Label("examples", text.seed, VISUAL_TASK, text.split, (VISUAL_TASK,), text.redistributable)
         index: list[dict[str, Any]] = []
         with ShardWriter(destination, label) as writer:
-            # One table at a time, as every row holds a copy of the image until it is written.
             for table_id, chosen in groupby(self._chosen(destination), itemgetter("table_id")):
                 table = self.tables[table_id]
                 shared = table.columns() | image_columns(draw(table.html, table.style)[0]) | {"task": VISUAL_TASK}
-                while rows := [row | shared | _visual_columns(row) for row in islice(chosen, _ROWS_A_GROUP)]:
-                    writer.add_table(pa.Table.from_pylist(rows, EXAMPLES))
-                    index += ({"id": row["id"], "source_key": table.source_key} for row in rows)
+                for text_row in chosen:
+                    writer.add(row := text_row | shared | _visual_columns(text_row))
+                    index.append({"id": row["id"], "source_key": table.source_key})
         return Receipt([*filter(None, [writer.shard]), *write_shards(destination, index_label(label), index)])
 
     def _chosen(self, destination: Destination) -> Iterator[dict[str, Any]]:
