@@ -8,6 +8,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -88,7 +89,8 @@ class Staging:
         number, total = self.execution.part or (1, 1)
         share = list(jobs)[number - 1 :: total]
         self._used.update(job.key for job in share)
-        receipts = {job.key: self._finished(job) for job in share}
+        with ThreadPoolExecutor(self.execution.workers) as pool:
+            receipts = dict(zip((job.key for job in share), pool.map(self._finished, share), strict=True))
         # The longest start first, so that no worker is left with one at the end.
         pending = sorted((job for job in share if receipts[job.key] is None), key=lambda job: -job.rows)
         if len(pending) < len(share):
