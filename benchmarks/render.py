@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 import psutil
 
-from tablet.render import draw, environment
+from tablet.cli.summary import print_table
+from tablet.render import browser, draw, environment
 from tablet.render.complexity import Markup
 from tablet.render.looks import stylesheet
 from tablet.render.machine import browser_path
@@ -53,6 +54,14 @@ def tablet_renderer() -> Iterator[Drawer]:
 
 
 @contextmanager
+def screenshot_renderer() -> Iterator[Drawer]:
+    """Ours, on a browser without the canvas API."""
+    browser._FLAGS += ("--disable-blink-features=CanvasDrawElement",)
+    with tablet_renderer() as drawer:
+        yield drawer
+
+
+@contextmanager
 def playwright_renderer() -> Iterator[Drawer]:
     from playwright.sync_api import sync_playwright
 
@@ -79,18 +88,32 @@ def read_tables(description: str, default_count: int) -> list[str]:
 
 
 def compare(jobs: Sequence[Job]) -> Measurement:
-    """Print both renderers' figures, and return ours."""
+    """Print each renderer's figures, and return ours."""
     workers = usable_cores()
     capture = "its canvas" if with_page(lambda page: page.uses_canvas) else "screenshots"
     close_page()
     print(f"{len(jobs)} tables, {workers} workers, {environment()['browser']}, read through {capture}")
-    print(f"{'':<12}{'images/s':>10}{'CPU ms an image':>17}{'KB an image':>13}")
-    theirs, ours = _measure(playwright_renderer, jobs, workers), _measure(tablet_renderer, jobs, workers)
-    for name, (images, seconds, cpu_seconds, png_bytes) in (("Playwright", theirs), ("tablet", ours)):
-        print(
-            f"{name:<12}{images / seconds:>10.1f}{1000 * cpu_seconds / images:>17.1f}{png_bytes / images / 1000:>13.0f}"
-        )
-    print(f"{'ratio':<12}{theirs.seconds / ours.seconds:>9.1f}x{theirs.cpu_seconds / ours.cpu_seconds:>16.1f}x")
+    theirs, ours, fallback = (
+        _measure(renderer, jobs, workers) for renderer in (playwright_renderer, tablet_renderer, screenshot_renderer)
+    )
+    print_table(
+        ["", "images/s", "CPU ms an image", "KB an image", "ratio", "ratio by CPU time"],
+        [
+            [
+                name,
+                f"{images / seconds:.1f}",
+                f"{1000 * cpu_seconds / images:.1f}",
+                round(png_bytes / images / 1000),
+                f"{theirs.seconds / seconds:.1f}x",
+                f"{theirs.cpu_seconds / cpu_seconds:.1f}x",
+            ]
+            for name, (images, seconds, cpu_seconds, png_bytes) in (
+                ("Playwright", theirs),
+                ("tablet", ours),
+                ("tablet, by screenshots", fallback),
+            )
+        ],
+    )
     return ours
 
 
