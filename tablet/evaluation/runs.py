@@ -29,7 +29,11 @@ class Run(NamedTuple):
 
 def read_run(predictions: PathLike) -> Run:
     path = Path(predictions).expanduser()
-    return Run(path, _read_replies(path), _read_settings(path.with_name(f"{path.name}.run.json")))
+    return Run(path, _read_replies(path), _read_settings(settings_file(path)))
+
+
+def settings_file(predictions: Path) -> Path:
+    return predictions.with_name(f"{predictions.name}.run.json")
 
 
 def _read_replies(path: Path) -> dict[str, str]:

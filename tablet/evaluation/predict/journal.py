@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from tablet.errors import TabletError
 from tablet.evaluation.predict.questions import Reply
+from tablet.evaluation.runs import settings_file
 from tablet.provenance import differences
 from tablet.system import cache_folder, write_whole
 
@@ -69,7 +70,7 @@ def open_journal(path: Path, settings: dict[str, Any]) -> Iterator[Journal]:
 def _check_or_record(path: Path, settings: dict[str, Any]) -> None:
     if path.is_dir():
         raise TabletError(f"{path} is a folder. Give --out a file name, such as predictions.jsonl.")
-    record = path.with_name(f"{path.name}.run.json")
+    record = settings_file(path)
     if not (path.exists() and path.stat().st_size):
         write_whole(record, json.dumps(settings, indent=1) + "\n")
         return

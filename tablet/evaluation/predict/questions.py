@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
 from tablet.errors import TabletError
+from tablet.evaluation.runs import DEFAULT_CONFIG
 from tablet.release.manifest import Shard
 from tablet.release.plan.store import rank
 from tablet.release.reading import Release
@@ -52,7 +53,7 @@ class Model(Protocol):
 class Exam:
     """Which rows are asked, and how."""
 
-    config: str = "eval"
+    config: str = DEFAULT_CONFIG
     split: str = "test"
     tasks: Sequence[str] | None = None
     limit: int | None = None
