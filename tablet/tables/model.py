@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from tablet.errors import TabletError
@@ -108,7 +107,7 @@ class Table:
             cells = [
                 _cell((text, row, column, 1, 1, row < header_rows or column < header_columns))
                 for row, line in enumerate(texts)
-                for column, text in zip_longest(range(width), line, fillvalue="")
+                for column, text in enumerate([*line, *[""] * (width - len(line))])
             ]
             return cls(tuple(cells), caption)
         spans: dict[tuple[int, int], tuple[int, int] | None] = {}
