@@ -49,14 +49,19 @@ def costs(folder: Path, wikitq: Path, *selection: str) -> dict[str, str]:
 
     release = open_release(out)
     rows = [row for batch in release.batches("eval", "test", columns=["id", "completion"]) for row in batch.to_pylist()]
-    lines = (json.dumps({"id": row["id"], "prediction": row["completion"][0]["content"]}) for row in rows)
-    predictions.write_text("\n".join(lines))
+    gold = [row["completion"][0]["content"] for row in rows]
+    for path, replies in ((predictions, gold), (guesses := folder / "guesses.jsonl", gold[::-1])):
+        lines = (json.dumps({"id": row["id"], "prediction": reply}) for row, reply in zip(rows, replies, strict=True))
+        path.write_text("\n".join(lines))
     for command, *arguments in (
         ("verify", out),
         ("audit", out),
         ("diff", out, other),
         ("report", out, "--out", folder / "report.html"),
         ("score", out, predictions),
+        ("compare", out, predictions, guesses),
+        ("submit", out, predictions, "--model=gold", "--out", folder / "submissions"),
+        ("leaderboard", out, "--submissions", folder / "submissions", "--out", folder / "board"),
         ("source", rows[0]["id"], "--release", out),
     ):
         run(command, "-m", "tablet", command, *arguments)
