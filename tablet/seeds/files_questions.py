@@ -115,7 +115,7 @@ def _from_sheets(path: Path) -> Iterator[Question]:
         if list(headings.values()).count(headings[columns["answer"]]) > 1:
             raise TabletError(f"{where} has two answer columns. {_SEVERAL_ANSWERS}")
         if sheet.typed:
-            _check_separators(where, sheet, header, columns)
+            _check_commas(where, sheet, header, columns)
         beside = columns["answer"] + 1
         for number, row in sheet.rows.items():
             if number > header:
@@ -130,7 +130,7 @@ def _from_sheets(path: Path) -> Iterator[Question]:
                 yield _question(path, place, record, {**fields, "answer": _listed(fields["answer"])})
 
 
-def _check_separators(where: str, sheet: Sheet, header: int, columns: dict[str, int]) -> None:
+def _check_commas(where: str, sheet: Sheet, header: int, columns: dict[str, int]) -> None:
     """An unquoted comma cuts a question or an answer in two, and a spare column at the end would hide that."""
     headings, last = sheet.typed[header], max(columns[name] for name in _REQUIRED)
     tight = not any(heading.startswith(" ") for heading in headings)
@@ -142,18 +142,24 @@ def _check_separators(where: str, sheet: Sheet, header: int, columns: dict[str, 
         start, rest = typed[columns[name] : columns[name] + 2]
         if start.rstrip().endswith(('"', "?")) or rest.strip() == '"' or rest.strip().lower() in _SPLIT_NAMES:
             continue
-        # A comma in text has a space after it, or digits on both sides.
-        spaced, in_number = rest.startswith(" "), (start[-1:] + rest[:1]).isdigit()
+        # A comma in text has a space after it, or lies inside a number.
+        spaced, in_number = rest.startswith(" "), _cuts_a_number(start, rest)
         if (
-            len(typed) > len(headings)
+            len(typed) > max(len(headings), shortest if len(rows) > 1 else 0)
             or (spaced and tight)
             or (len(typed) > shortest and (spaced or in_number))
             or (name == "question" and rest.rstrip().endswith("?"))
         ):
             raise TabletError(
                 f"{where}, row {number + 1}: {start.strip()!r} and {rest.strip()!r} could be one value, cut at a "
-                'comma or other separator. Put "quotes" around the question and around the answer.'
+                'comma. Put "quotes" around the question and around the answer.'
             )
+
+
+def _cuts_a_number(start: str, rest: str) -> bool:
+    """As in `over 1,200 people`, or a whole `1,5`."""
+    thousands = re.search(r"(?<!\d)\d{1,3}\Z", start) and re.match(r"\d{3}(?!\d)", rest)
+    return bool(thousands) or (start.isdigit() and rest.isdigit())
 
 
 def _listed(answer: str) -> Any:

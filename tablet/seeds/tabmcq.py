@@ -8,11 +8,10 @@ from tablet.records import Dropped, Record, SourceTable
 from tablet.seeds import licenses
 from tablet.seeds.examples import Unusable, example_on, synthetic_table, table_missing
 from tablet.seeds.locating import file_below, subfolder
-from tablet.seeds.reading import damaged
+from tablet.seeds.reading import damaged, text_lines
 from tablet.seeds.scratch import grouped
 from tablet.seeds.seed import Download, Reading, Seed
 from tablet.tables import Table
-from tablet.tables.text import read_text
 
 _QUESTIONS = "MCQs.tsv"
 _CHOICES = {str(number): f"CHOICE {number}" for number in range(1, 5)}
@@ -36,7 +35,7 @@ def _example(table: SourceTable | Unusable, source_id: str, line: dict[str, str]
 
 
 def _lines(path: Path) -> Iterator[dict[str, str]]:
-    lines = csv.DictReader((f"{line}\n" for line in read_text(path).split("\n")), delimiter="\t", restkey="")
+    lines = csv.DictReader((f"{line}\n" for line in text_lines(path)), delimiter="\t", restkey="")
     try:
         for line in lines:
             if missing := [column for column in _COLUMNS if line.get(column) is None]:
@@ -50,7 +49,7 @@ def _table(folder: Path, table_id: str) -> SourceTable | Unusable:
     """`regents-12` is `regents/12.tsv`, whose rows may be short."""
     if (path := file_below(folder, f"{table_id.replace('-', '/', 1)}.tsv")) is None:
         return table_missing(table_id)
-    rows = [[cell.strip() for cell in line.split("\t")] for line in read_text(path).split("\n") if line.strip()]
+    rows = [[cell.strip() for cell in line.split("\t")] for line in text_lines(path) if line.strip()]
     return synthetic_table("tabmcq", table_id, lambda: Table.from_grid(rows))
 
 

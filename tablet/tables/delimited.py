@@ -11,6 +11,7 @@ from tablet.tables.sheet import MAX_TITLE_LINES, Sheet
 
 Records = dict[int, list[str]]
 """The fields of each row that has any text, by its number from 0."""
+_Row = dict[int, str]
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"
@@ -18,6 +19,7 @@ _SAMPLE_CHARACTERS = 20_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?$', re.IGNORECASE | re.MULTILINE)
 _CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
+_QUOTED_FIELD = re.compile(r'(?<![^,\n])( *+)"(?:[^"]|"")*+"')
 # Lines whose only separator is the comma of a sentence.
 _PROSE_LINES = re.compile(r'(?:(?:[^,;\t|\n"]|, )*+\n){0,8}')
 _NUMBER = re.compile(r"\W*+\d[\W\d]*+")
@@ -33,17 +35,15 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
     else:
         separator = _separator(text[:_SAMPLE_CHARACTERS], usual_separator)
     records, quotes = _records(text, separator)
-    lines = (_without_quoted(text, separator) if quotes else text).split("\n")
-    typed = {number: lines[number].split(separator) for number in records}
+    typed: Records = {}
+    # Of the separators, only the comma is also common in titles and sentences.
     if separator == ",":
+        lines = (_QUOTED_FIELD.sub(r'\1"', text) if quotes else text).split("\n")
+        typed = {number: lines[number].split(",") for number in records}
         records |= _titles(records, typed)
-    rows = {
-        number: {column: value for column, field in enumerate(fields) if (value := field.strip())}
-        for number, fields in records.items()
-    }
-    sheet = Sheet(rows, typed=typed)
+    sheet = Sheet({number: _filled(fields) for number, fields in records.items()}, typed=typed)
     header = sheet.header_row()
-    if separator == "," and rows and _is_prose(typed[header]) and _has_header_below(sheet, header):
+    if typed and _is_prose(typed[header]) and _has_header_below(sheet, header):
         raise TableError(
             f"Row {header + 1}, {','.join(typed[header])!r}, could be a title or the header. "
             'Put "quotes" around the whole title, or around each heading.'
@@ -58,10 +58,6 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
     return sheet
 
 
-def _without_quoted(text: str, separator: str) -> str:
-    return re.sub(rf'(?<![^{re.escape(separator)}\n])( *+)"(?:[^"]|"")*+"', r'\1"', text)
-
-
 def _is_prose(typed: list[str]) -> bool:
     """As in `Sales, 2024`, a space follows each comma. Commas at the end of a line do not count."""
     first, *rest = ",".join(typed).rstrip(", ").split(",")
@@ -73,28 +69,44 @@ def _is_tight(typed: list[str]) -> bool:
 
 
 def _titles(records: Records, typed: Records) -> Records:
-    """Lines such as `Sales, 2024` above a header with no spaces, where a gap or more columns set that header apart."""
+    """Lines such as `Sales, 2024` above a header with no spaces, where more columns or a gap set that header apart."""
     top = list(islice(records, MAX_TITLE_LINES + 1))
     header = next((number for number in top if _is_tight(typed[number])), 0)
     prose = [number for number in top if number < header and _is_prose(typed[number])]
     if not prose or len(records) <= 2 * top.index(header):
         return {}
+    title = _filled(records[prose[-1]])
+    first, *rest = (_filled(fields) for number, fields in records.items() if number >= header)
     gap = any(number not in records for number in range(prose[-1], header))
-    wider = len(records[header]) > len(records[prose[-1]]) and not any(map(_NUMBER.fullmatch, records[header]))
-    return {number: [", ".join(filter(None, records[number]))] for number in prose if gap or wider}
+    wider = all(max(row) > max(title) for row in (first, *rest[:1]))
+    if (wider and _is_words(first)) or (gap and (wider or not _is_words(title) or _heads_numbers(first, rest))):
+        return {number: [", ".join(filter(None, records[number]))] for number in prose}
+    return {}
 
 
 def _has_header_below(sheet: Sheet, header: int) -> bool:
-    """The next row is typed in another way than this one, or has a word above the numbers of a two-column table."""
+    """The next row has a word above a column of numbers, or is typed in another way than this one."""
     below = [number for number, row in sheet.rows.items() if number > header and len(row) > 1]
     if len(below) < 2:
         return False
     first, *rest = (sheet.rows[number] for number in below)
-    return _is_tight(sheet.typed[below[0]]) or (
-        len(sheet.rows[header]) == 2
-        and not any(map(_NUMBER.fullmatch, first.values()))
-        and any(all(_NUMBER.fullmatch(row.get(column, "")) for row in rest) for column in first)
-    )
+    width, heads = len(sheet.rows[header]), _heads_numbers(first, rest)
+    # A title seldom has several commas, and just as many as the table.
+    if width > 2 and width == len(sheet.typed[below[0]]):
+        return heads and _is_tight(sheet.typed[below[0]])
+    return _is_tight(sheet.typed[below[0]]) or (width == 2 and heads)
+
+
+def _heads_numbers(row: _Row, below: list[_Row]) -> bool:
+    return _is_words(row) and any(all(_NUMBER.fullmatch(other.get(column, "")) for other in below) for column in row)
+
+
+def _is_words(row: _Row) -> bool:
+    return not any(map(_NUMBER.fullmatch, row.values()))
+
+
+def _filled(fields: list[str]) -> _Row:
+    return {column: value for column, field in enumerate(fields) if (value := field.strip())}
 
 
 def _split_prose(text: str) -> tuple[str, str]:

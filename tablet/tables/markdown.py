@@ -19,6 +19,7 @@ MAX_MARKDOWN_LINES = 100_000
 
 _RULE = re.compile(r"^(?=.*\|)(?=.*-)[-|:> \t]++$", re.MULTILINE)
 _RULE_AND_ROWS = re.compile(rf"({_RULE.pattern})((?:\n[ \t]*+.++)*+)", re.MULTILINE)
+_OTHER_BLOCK = re.compile(r"#++ ++[^|]|>|<!--")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # A row that has the `|---|` rule below it is a header, and starts a table.
 _NO_RULE_BELOW = r"(?!\s*+\|[ \t|:]*+-[ \t|:-]*+$)"
@@ -88,7 +89,7 @@ def _check_rules(lines: list[str], tokens: Sequence[Token]) -> None:
 
 def _check_rows(lines: list[str], following: str) -> None:
     """Without a word, Markdown drops the cells beyond the header's, and ends a table at a row such as `- | 5`."""
-    if "|" in following:
+    if "|" in following and not _OTHER_BLOCK.match(following.lstrip("> ") if lines[0].startswith(">") else following):
         raise TableError(
             f"The table breaks off before {following.strip()!r:.200}. Start each row with | at the margin and give it "
             "all its cells, or leave an empty line below the table."

@@ -12,7 +12,8 @@ _HARMLESS_LENGTH = 50_000
 _CROWDED_TAG = re.compile(
     rf"""<[a-z][^\s/<>]*+(?:[\s/]++(?:[^\s/<>"']++|"[^"]*+"|'[^']*+')++){{{MAX_ATTRIBUTES + 1}}}"""
 )
-_TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*+)[^<>]*?(/?)>")
+_TAG = re.compile(r"<(/?)([a-z][a-z0-9:-]*+)[^<>]*?(/?)>")
+_SCRIPT = re.compile(r"<script[\s>](?:[^<]++|<(?!/script))*+(?:</script>)?")
 _ROW = re.compile(r"<tr[ >]")
 # These have no content, or cannot hold another of their kind.
 _FLAT = frozenset(
@@ -26,10 +27,11 @@ _SIBLINGS = {"dt": "dd", "rp": "rt"}
 def check_markup(html: str) -> None:
     if len(html) > MAX_HTML_CHARACTERS:
         raise TableError(f"The HTML has {len(html):,} characters; the limit is {MAX_HTML_CHARACTERS:,}.")
-    if len(html) > _HARMLESS_LENGTH and _CROWDED_TAG.search(html.lower()):
+    tags = _SCRIPT.sub("", html.lower())
+    if len(tags) > _HARMLESS_LENGTH and _CROWDED_TAG.search(tags):
         raise TableError(f"One of its tags has more attributes than the limit of {MAX_ATTRIBUTES:,}.")
-    if html.count("<") > MAX_NESTING and not _is_one_shallow_table(html := html.lower()):
-        _check_nesting(html)
+    if tags.count("<") > MAX_NESTING and not _is_one_shallow_table(tags):
+        _check_nesting(tags)
 
 
 def _is_one_shallow_table(html: str) -> bool:

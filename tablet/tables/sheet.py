@@ -16,7 +16,7 @@ class Sheet:
     """Row -> column -> text, in order and from 0. Empty cells and rows are left out."""
     merges: list[Region] = field(default_factory=list)
     typed: dict[int, list[str]] = field(default_factory=dict)
-    """Each row of a CSV file as its separators cut it, with its spaces, and with `"` in place of a quoted value."""
+    """Each row of a file with commas as they cut it, with its spaces, and with `"` in place of a quoted value."""
 
     def header_row(self) -> int:
         """The first row that is not part of a title."""

@@ -198,6 +198,7 @@ def test_a_faulty_file_is_an_error(folder, name, content, message):
         "fruit,Name one over 1,000,test\nfruit,And?,plum",
         "fruit,Where?,Oslo, Norway",
         "fruit,How many?,1,200,",
+        "fruit,How much?,1,5\nfruit,And?,plum",
         "fruit,How many?,1,200\nfruit,And?,plum",
         "fruit,Which of a,b is it,test,",
     ],
@@ -217,6 +218,10 @@ def test_a_spare_column_does_not_hide_an_unquoted_comma(folder, spare, rows):
         'table,question,answer,notes\nfruit,"If any, which?",1,"two\nlines",\nfruit,And?,2,,\n',
         'table, question, answer, notes\nfruit, "If any, which?", 1, checked\nfruit, And?, 2,\n',
         'table, question, answer, split\nfruit, "If any, which?", 1, test\nfruit, And?, 2\n',
+        'table,question,answer,notes\nfruit,"If any, which?",1,2nd try\nfruit,And?,2\n',
+        'table,question,answer,notes\nfruit,"If any, which?",1,ok,\nfruit,And?,2,ok,\n',
+        'table, question, answer\nfruit,"If any, which?",1\nfruit,And?,2\n',
+        "table\tquestion\tanswer\tnotes\nfruit\tIf any, which?\t1\t200\nfruit\tAnd?\t2\n",
         "table;question;answer;notes\nfruit;If any, which?;1;200\nfruit;And?;2;\n",
     ],
 )
@@ -261,3 +266,10 @@ def test_a_file_name_that_is_not_utf8_is_an_error(folder):
     (folder / "caf\udce9.csv").write_text(FRUIT)
     with pytest.raises(TabletError, match="is not UTF-8"):
         read(folder)
+
+
+def test_a_table_keeps_its_split_from_one_version_to_the_next(tmp_path):
+    """Otherwise a rebuild would score a model on the tables that it was trained on."""
+    for number in range(20):
+        (tmp_path / f"{number:02}.csv").write_text(f"name,score\nAnn,{number}\n")
+    assert "".join({"train": "-"}.get(record.split, record.split[0]) for record in read(tmp_path)) == "---v-------------v--"

@@ -130,3 +130,8 @@ def test_parquet_that_is_no_table_of_text_is_refused(tmp_path):
             only_table(path)
     with pytest.raises(TabletError, match="not a readable Parquet file"):
         only_table(path, "a,b")
+
+
+@pytest.mark.parametrize("following", ["## Next | thing", "<!-- a | b -->", "> Values are |x|"])
+def test_other_markdown_may_follow_a_table_at_once(tmp_path, following):
+    assert only_table(tmp_path / "t.md", f"| a |\n|---|\n| 1 |\n{following}\n").texts == [["a"], ["1"]]

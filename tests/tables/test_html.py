@@ -178,3 +178,10 @@ def test_tags_left_open_in_every_cell_are_not_deep_nesting():
 )
 def test_items_that_end_each_other_are_not_deep_nesting(holder, item):
     assert read_html(in_cell(f"<{holder}>{item * 1000}</{holder}>")).height == 1
+
+
+@pytest.mark.parametrize(
+    "page", ["<script>if (i<rows.length) " + "word " * 20_000 + "</script>", "<v:shape><v:imagedata/></v:shape>" * 300]
+)
+def test_scripts_and_office_markup_pass_the_limits(page):
+    assert read_html(page + in_cell("a")).texts == [["a"]]
