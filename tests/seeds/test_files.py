@@ -272,4 +272,5 @@ def test_a_table_keeps_its_split_from_one_version_to_the_next(tmp_path):
     """Otherwise a rebuild would score a model on the tables that it was trained on."""
     for number in range(20):
         (tmp_path / f"{number:02}.csv").write_text(f"name,score\nAnn,{number}\n")
-    assert "".join({"train": "-"}.get(record.split, record.split[0]) for record in read(tmp_path)) == "---v-------------v--"
+    held_out = {record.table.source_id: record.split for record in read(tmp_path) if record.split != "train"}
+    assert held_out == {"03": "validation", "17": "validation"}
