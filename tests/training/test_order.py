@@ -103,7 +103,9 @@ def test_a_resumed_stream_reads_only_what_is_left(quick, release, monkeypatch):
     feed = Feed(check(recipe, release), recipe, Layout(1, 1))
     whole = list(feed)
     opened, parquet = [], Release.parquet
-    monkeypatch.setattr(Release, "parquet", lambda self, shard: opened.append(shard) or parquet(self, shard))
+    monkeypatch.setattr(
+        Release, "parquet", lambda self, shard, **options: opened.append(shard) or parquet(self, shard, **options)
+    )
     feed.skip(23)
 
     assert list(feed) == whole[23:]
