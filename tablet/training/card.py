@@ -48,16 +48,16 @@ def _metadata(facts: Facts) -> ModelCardData:
     is_adapter = "lora.rank" in facts.recipe
     releases = (stage.data.release for stage in facts.stages)
     results = [
+        # Results of one task type and dataset are merged under the first one's labels, so shots go with the metric.
         EvalResult(
-            task_type=pipeline,
-            task_name=score.task,
+            task_type=score.task,
             dataset_type=score.release.name,
-            dataset_name=f"{score.release.name} {score.task} ({score.shots}-shot)",
+            dataset_name=score.release.name,
             dataset_config=score.config,
             dataset_split=score.split,
             dataset_revision=score.release.revision,
-            dataset_args={"task": score.task, "num_few_shot": score.shots},
             metric_type=score.metric,
+            metric_name=f"{score.metric} ({score.shots}-shot)",
             metric_value=round(score.score, 2),
         )
         for score in facts.scores

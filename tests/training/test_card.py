@@ -42,6 +42,17 @@ def test_the_hub_can_follow_the_card_to_the_model_and_the_data(smolvlm_run):
     )
 
 
+def test_each_score_keeps_its_own_task_and_shots_in_the_model_index(smolvlm_run):
+    scores = [*smolvlm_run.scores, msgspec.structs.replace(smolvlm_run.scores[-1], shots=1, score=20.0)]
+    results = ModelCard(render_card(msgspec.structs.replace(smolvlm_run, scores=scores))).data.eval_results
+    assert [(result.task_type, result.metric_name, result.metric_value) for result in results] == [
+        ("table_cell_extraction", "accuracy (0-shot)", 4.76),
+        ("table_size_detection", "accuracy (0-shot)", 2.63),
+        ("wikitq", "accuracy (0-shot)", 15.0),
+        ("wikitq", "accuracy (1-shot)", 20.0),
+    ]
+
+
 def test_scores_reach_the_model_index_once_each(quick, release, tmp_path):
     model = tmp_path / "model"
     train(quick("tapex-tabfact", "bart"), release, model)
