@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 from tablet.render.machine import environment
 from tablet.render.page import Box
-from tablet.system import cache_folder, replacing
+from tablet.system import cache_folder, write_whole
 
 
 class Drawn(msgspec.Struct, array_like=True):
@@ -39,8 +39,7 @@ class ImageCache:
 
     def put(self, highlighted: Sequence[int], drawn: Drawn) -> None:
         body = msgspec.msgpack.encode(drawn)
-        with replacing(self._path(highlighted)) as scratch:
-            scratch.write_bytes(_checksum(body) + body)
+        write_whole(self._path(highlighted), _checksum(body) + body)
 
     def _path(self, highlighted: Sequence[int]) -> Path:
         name = hashlib.sha256(f"{self._table} {list(highlighted)}".encode()).hexdigest()

@@ -13,7 +13,7 @@ from tablet.render.drawing import draw
 from tablet.render.errors import RenderError
 from tablet.render.looks import resolve_style
 from tablet.render.machine import environment
-from tablet.system import process_pool, replacing
+from tablet.system import process_pool, write_whole
 from tablet.tables.files import read_table_file
 
 logger = logging.getLogger(__name__)
@@ -48,8 +48,7 @@ def render_files(files: Sequence[Path], out: Path, style: str = "wikipedia", wor
         for file, (images, problems) in zip(files, results, strict=True):
             written = [out / f"{names.claim(image.name, file)}.png" for image in images]
             for image, path in zip(images, written, strict=True):
-                with replacing(path) as scratch:
-                    scratch.write_bytes(image.png)
+                write_whole(path, image.png)
             yield FileResult(written, problems, sum(image.missing_images for image in images))
 
 

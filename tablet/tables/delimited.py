@@ -21,7 +21,7 @@ _CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
 _QUOTED_FIELD = re.compile(r'(?<![^,\n])( *+)"(?:[^"]|"")*+"')
 # Lines whose only separator is the comma of a sentence.
-_PROSE_LINES = re.compile(r'(?:(?:[^,;\t|\n"]|, )*+\n){0,8}')
+_PROSE_LINES = re.compile(rf'(?:(?:[^,;\t|\n"]|, )*+\n){{0,{MAX_TITLE_LINES}}}')
 _NUMBER = re.compile(r"\W*+\d[\W\d]*+")
 _NUMBER_WITH_COMMA = re.compile(r"[^\w,]*\d{1,3},\d")
 _NEEDLESSLY_QUOTED = re.compile(r'"[^",]+"')
