@@ -11,6 +11,12 @@ MAX_PIXELS = 89_000_000
 """Pillow, and so `datasets`, takes a larger image for a decompression bomb."""
 MAX_WEBP_SIDE = 16_383
 MAX_JPEG_SIDE = 65_500
+_QUICK_WEBP_PIXELS = 2_000_000
+"""The quickest method takes a third of the time and 1.6 times the bytes. It saves most on the few large images."""
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse (mallopt(3), on the dynamic threshold).
+# Otherwise each image's buffers are fresh pages from the system, which takes a fifth of the time of coding it.
+bytes(31 << 20)
 
 
 def check_size(width: int, height: int) -> None:
@@ -62,8 +68,9 @@ def portable(image: bytes, max_pixels: int | None = None) -> bytes:
 
 
 def to_webp(picture: Image.Image) -> bytes:
-    """Lossless. `quality` is then the effort: libwebp searches further from 76 on, which costs little time."""
-    return encode(picture, "WEBP", lossless=True, method=2, quality=76)
+    """Lossless. `quality` is then the effort: from 76 on, libwebp looks for a repeated glyph in the whole image."""
+    is_large = picture.width * picture.height > _QUICK_WEBP_PIXELS
+    return encode(picture, "WEBP", lossless=True, method=0 if is_large else 1, quality=76)
 
 
 def to_jpeg(picture: Image.Image, quality: int) -> bytes:

@@ -3,6 +3,7 @@
 
 const canvas = Object.assign(document.createElement("canvas"), { width: TILE_WIDTH, height: TILE_HEIGHT });
 const context = canvas.getContext("2d", { willReadFrequently: true });
+canvas.style.visibility = "hidden"; // Else the window is drawn again for each table, for nobody to see.
 
 // Runs leave in small messages, because each copy that Chromium makes of a large one costs fresh pages of memory.
 const runs = new Uint32Array(12_000);

@@ -4,7 +4,7 @@
 const paper = document.body.appendChild(document.createElement("div"));
 const stage = paper.appendChild(document.createElement("div"));
 document.body.style.margin = "0";
-paper.style.cssText = "position:relative;background:white";
+paper.style.cssText = "position:relative;background:white;visibility:visible";
 stage.style.cssText = `position:absolute;width:${LAYOUT_WIDTH}px;contain:layout`;
 const MARGIN = 4;
 let margin = MARGIN;
