@@ -78,7 +78,7 @@ def read_text(reading: Reading) -> Iterator[Record]:
 
 
 def tapex_tables(reading: Reading) -> Iterator[BareTable]:
-    """Each serialised table of TAPEX's splits, with its `header` and `rows` in `source`.
+    """Each serialised table of TAPEX's splits, without markup: `source` has its `header` and `rows`.
 
     A table that two files ask about takes the later split.
     """
@@ -88,7 +88,7 @@ def tapex_tables(reading: Reading) -> Iterator[BareTable]:
         for context, split in sorted(splits.items()):
             rows = read_rows(reading.root, context)
             source = {"context": context, "header": rows[0], "rows": rows[1:]}
-            yield BareTable(split, source, _serialised(context, rows, find_provenance(context)))
+            yield BareTable(split, source, SourceTable("wikitq", context, "", **find_provenance(context) or {}))
 
 
 def _tapex_files(root: Path) -> dict[str, str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from itertools import compress
 from math import prod
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
 from tablet.sql.columns import Column, type_columns
@@ -31,7 +33,7 @@ _MOST_WHEN_SPENT = 20
 _ROWS_FOR_LONGER_RUN = 24
 
 
-class Sample(NamedTuple):
+class Sample(msgspec.Struct, frozen=True, gc=False):
     shown: str
     executable: str
     answers: list[str]
@@ -70,7 +72,7 @@ class Sampler:
         weights: Weights,
         rng: Random,
         balance: Balance | None = None,
-        fits: Callable[[str], bool] = lambda query: True,
+        fits: Callable[[str, Template], bool] = lambda query, template: True,
         share: tuple[int, int] = (0, 1),
         doubtful: Collection[int] = (),
         english: Callable[[str], bool] | None = None,
@@ -126,15 +128,15 @@ class Sampler:
     def _add(self, samples: list[Sample], template: Template, columns: list[Column], tries: int) -> None:
         if not (found := self._search.run(template, columns, tries)):
             return
-        names = names_in_sql(columns)
+        write = partial(template.executable.format, *names_in_sql(columns))
+        english, fits, admits = self._english, self._fits, self._balance.admits
         for shown, answers, values, sql_values in found:
             completion = SEPARATOR.join(answers)
-            if len(completion) <= MAX_CHARACTERS and self._fits(shown):
-                question = _question(*self._english, template, columns, values, shown, answers) if self._english else ""
+            if len(completion) <= MAX_CHARACTERS and fits(shown, template):
+                question = _question(*english, template, columns, values, shown, answers) if english else ""
                 if question is not None:
-                    executable = template.executable.format(*names, *sql_values)
-                    sample = Sample(shown, executable, answers, completion, template, question)
-                    (samples if self._balance.admits(completion) else self._held).append(sample)
+                    sample = Sample(shown, write(*sql_values), answers, completion, template, question)
+                    (samples if admits(completion) else self._held).append(sample)
 
 
 def _question(

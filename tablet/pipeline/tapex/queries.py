@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
 from typing import NamedTuple
 
@@ -23,12 +23,18 @@ from tablet.release.schema import INDEX, MESSAGES, TEXT_EXAMPLES
 from tablet.release.shards import Destination, ShardWriter
 from tablet.sql.library import Weights
 from tablet.sql.sampling import Balance, Sample, Sampler
+from tablet.sql.template import Template
+from tablet.sql.tokens import TokenCounter
 from tablet.tables import to_flat
 
 _TOKENS_A_BATCH = 4_000_000
 _COUNTED_ANSWERS = 500
 _SPARE_TOKENS = 24
 """Left beside every query, so that its longer English question fits too and both corpora have the same queries."""
+_OWN_COLUMNS = pa.schema(
+    {"id": pa.string(), "owner": pa.int64(), "query": pa.string(), "completion": pa.string()}
+    | {"answers": pa.list_(pa.string()), "atomic": pa.string()}
+)
 
 
 class Piece(NamedTuple):
@@ -64,34 +70,35 @@ class QueryJob:
 
     @without_garbage_collection()
     def run(self, destination: Destination) -> Receipt:
-        balance = Balance()
-        drawn = self._draw(balance)
-        samples = [sample for own in drawn for sample in own]
-        if not samples:
+        balance, batches = Balance(), []
+        tables, templates = Counter[str](), Counter[Template]()
+        for owner, samples in self._draw(balance):
+            # At once, while the processor's cache still holds them.
+            batches.append(self._own_columns(samples, owner))
+            tables[self.pieces[owner].table.table_id] += len(samples)
+            templates.update(sample.template for sample in samples)
+        if not batches:
             return Receipt([])
-        owners = pa.array(np.repeat(np.arange(len(drawn)), [len(own) for own in drawn]))
         # Sorting by id keeps a table's rows together and shuffles its queries.
-        rows = self._own_columns(samples, owners).sort_by("id")
+        rows = pa.table(pa.concat_batches(batches)).sort_by("id")
         with ShardWriter(destination, self.label) as text:
             self._write(text, rows)
         keys = pa.array([piece.table.source_key for piece in self.pieces]).take(rows["owner"])
         with ShardWriter(destination, index_label(self.label)) as index:
             index.add_table(pa.table([rows["id"], keys], INDEX.names))
 
-        tables, difficulties, operators = Counter[str](), Counter[str](), Counter[str]()
-        for piece, own in zip(self.pieces, drawn, strict=True):
-            tables[piece.table.table_id] += len(own)
-        for template, number in Counter(sample.template for sample in samples).items():
+        difficulties, operators = Counter[str](), Counter[str]()
+        for template, number in templates.items():
             difficulties[template.difficulty] += number
             operators.update(dict.fromkeys(template.operators, number))
         answers = dict(Counter(balance.counts).most_common(_COUNTED_ANSWERS))
-        statistics = {"tables": +tables, "difficulties": difficulties, "operators": operators, "answers": answers}
+        statistics = {"tables": tables, "difficulties": difficulties, "operators": operators, "answers": answers}
         return Receipt(
             text.shards + index.shards, statistics={name: dict(counts) for name, counts in statistics.items()}
         )
 
-    def _draw(self, balance: Balance) -> list[list[Sample]]:
-        """Equal shares, the smallest table first, so that what one lacks falls to those that have more."""
+    def _draw(self, balance: Balance) -> Iterator[tuple[int, list[Sample]]]:
+        """By piece: equal shares, the smallest table first, so that what one lacks falls to those that have more."""
         samplers = {
             number: Sampler(
                 table.grid,
@@ -105,51 +112,48 @@ class QueryJob:
             )
             for number, (table, share) in sorted(enumerate(self.pieces), key=lambda item: item[1].table.tokens)
         }
-        drawn: list[list[Sample]] = [[] for _ in self.pieces]
         needed = self.rows
         while needed and samplers:
             for done, (number, sampler) in enumerate(turn := list(samplers.items())):
                 if wanted := needed // (len(turn) - done):
-                    drawn[number] += (samples := sampler.draw(wanted))
+                    if samples := sampler.draw(wanted):
+                        yield number, samples
                     needed -= len(samples)
                     if len(samples) < wanted:
                         del samplers[number]
-        return drawn
 
-    def _fits_beside(self, table: ShownTable) -> Callable[[str], bool]:
+    def _fits_beside(self, table: ShownTable) -> Callable[[str, Template], bool]:
         counter = self.budget.counter
         room = self.budget.max_tokens - table.tokens - counter.whole("select") - _SPARE_TOKENS
 
-        def fits(query: str) -> bool:
+        def fits(query: str, template: Template) -> bool:
             # No token is shorter than a byte, which spares counting most queries.
-            return (len(query) <= room and query.isascii()) or counter.following(query.partition(" ")[2]) <= room
+            if query.isascii() and len(query) - _bytes_over_tokens(counter, template) <= room:
+                return True
+            return counter.following(query.partition(" ")[2]) <= room
 
         return fits
 
     def _question_fits(self, table: ShownTable, question: str) -> bool:
         return self.budget.counter.whole(question) + table.tokens <= self.budget.max_tokens
 
-    def _own_columns(self, samples: list[Sample], owners: pa.Array) -> pa.Table:
+    def _own_columns(self, samples: list[Sample], owner: int) -> pa.RecordBatch:
         """What differs from row to row."""
-        encode = msgspec.json.Encoder().encode
-        shown, executables, answers, completions, templates, questions = zip(*samples, strict=True)
-        atomic = [
-            encode(_Atomic(query, sql, t.text, t.operators, t.difficulty, t.elements, question))
-            for query, sql, t, question in zip(shown, executables, templates, questions, strict=True)
-        ]
-        task, split = str(self.label.task), self.label.split
-        prefixes = pa.array(piece.table.table_id.replace(task, f"{task}/{split}", 1) for piece in self.pieces)
-        digests = pa.array([xxh3_64_hexdigest(query.encode()) for query in shown])
-        return pa.table(
-            {
-                "id": pc.binary_join_element_wise(prefixes.take(owners), digests, "/"),
-                "owner": owners,
-                "query": pa.array(questions if self.english else shown, pa.string()),
-                "completion": pa.array(completions, pa.string()),
-                "answers": pa.array(answers, pa.list_(pa.string())),
-                "atomic": pa.array(atomic, pa.string()),
-            }
+        task = str(self.label.task)
+        prefix = self.pieces[owner].table.table_id.replace(task, f"{task}/{self.label.split}", 1)
+        atomic = (
+            _Atomic(s.shown, s.executable, (t := s.template).text, t.operators, t.difficulty, t.elements, s.question)
+            for s in samples
         )
+        columns = [
+            [f"{prefix}/{xxh3_64_hexdigest(sample.shown.encode())}" for sample in samples],
+            np.full(len(samples), owner),
+            [sample.question or sample.shown for sample in samples],
+            [sample.completion for sample in samples],
+            [sample.answers for sample in samples],
+            list(map(msgspec.json.encode, atomic)),
+        ]
+        return pa.record_batch(columns, schema=_OWN_COLUMNS)
 
     def _write(self, writer: ShardWriter, rows: pa.Table) -> None:
         """A table's long texts are repeated for its rows one batch at a time."""
@@ -166,6 +170,12 @@ class QueryJob:
             columns |= {name: batch[name] for name in ("id", "answers", "atomic")}
             columns |= {"prompt": _messages("user", prompts), "completion": _messages("assistant", batch["completion"])}
             writer.add_table(pa.table(columns))
+
+
+@lru_cache(maxsize=4096)
+def _bytes_over_tokens(counter: TokenCounter, template: Template) -> int:
+    """Of the words that all its queries have after the first."""
+    return sum(len(word) + 1 - counter.following(word) for word in template.shown.split()[1:] if "{" not in word)
 
 
 def index_label(label: Label) -> Label:

@@ -11,6 +11,7 @@ import msgspec
 
 from tablet.errors import TabletError
 from tablet.pipeline.given_seeds import GivenSeed
+from tablet.pipeline.jobs import without_garbage_collection
 from tablet.pipeline.leakage import KnownTables, fingerprint
 from tablet.pipeline.staging import Staging
 from tablet.pipeline.tapex.shown_tables import Budget, ShownTable, in_random_order, showing
@@ -135,6 +136,7 @@ def _sort_out(
     return chosen, left_out
 
 
+@without_garbage_collection()
 def _show(budget: Budget, spec: SqlSpec, license_id: str, looks: str, tables: Iterable[WholeTable]) -> list[_Candidate]:
     room = budget.max_tokens - min(_QUERY_TOKENS, budget.max_tokens // 3)
     candidates = []
