@@ -40,7 +40,9 @@ def print_build(manifest: Manifest | None, part: str, out: Path) -> None:
 def print_estimate(found: Estimate) -> None:
     _print_counts(found.counts)
     print(f"\nRows: {sum(count.written for count in found.counts):,}, on {found.images:,} images to draw.")
-    print(f"Downloads: {'; '.join(found.downloads) or 'none'}.")
+    print(f"Downloads: {_download([size for sizes in found.downloads.values() for size in sizes])}.")
+    for name, sizes in found.downloads.items():
+        print(f"  {name}: {_download(sizes)}")
     if found.downloads:
         print("Those seeds were not read, so their rows are the paper's counts, if it has any, and the rest is rough.")
     print(
@@ -48,6 +50,12 @@ def print_estimate(found: Estimate) -> None:
     )
     print(f"Time: about {found.core_hours:,.2f} core-hours from an empty cache.")
     print("This was a dry run: nothing was built.")
+
+
+def _download(sizes: Sequence[int | None]) -> str:
+    known, unknown = sum(filter(None, sizes)), sizes.count(None)
+    parts = [known and in_bytes(known), unknown and f"{unknown} file{'s' * (unknown > 1)} whose size no server gave"]
+    return ", and ".join(part for part in parts if part) or "none"
 
 
 def _print_counts(counts: Sequence[Count]) -> None:

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO, cast
 from urllib.parse import unquote, urlsplit
@@ -24,13 +25,18 @@ from tablet.system import cache_folder
 log = logging.getLogger(__name__)
 
 _PATIENCE = Patience(attempts=5, first_wait=1, longest_wait=60)
+# Sizes and ranges count encoded bytes, so transfer compression would spoil them.
+_HEADERS = {"User-Agent": f"tablet/{__version__}", "Accept-Encoding": "identity"}
 _TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+
+
+def download_folder(name: str, downloads: Sequence[Download]) -> Path:
+    return cache_folder("downloads") / f"{name}-{_short_hash(repr(tuple(downloads)))}"
 
 
 def fetch(name: str, downloads: Sequence[Download]) -> Path:
     """The folder that holds `downloads`, archives unpacked. It exists only once it is whole."""
-    folder = cache_folder("downloads") / f"{name}-{_short_hash(repr(tuple(downloads)))}"
-    if folder.is_dir():
+    if (folder := download_folder(name, downloads)).is_dir():
         return folder
     lock = FileLock(f"{folder}.lock")
     try:
@@ -44,6 +50,14 @@ def fetch(name: str, downloads: Sequence[Download]) -> Path:
     finally:
         lock.release()
     return folder
+
+
+def stated_size(download: Download) -> int | None:
+    """The bytes that its server says it has, if it can be reached and says so. Nothing is downloaded."""
+    with suppress(httpx2.HTTPError, KeyError, ValueError):
+        reply = httpx2.head(download.url, headers=_HEADERS, follow_redirects=True, timeout=10).raise_for_status()
+        return int(reply.headers["Content-Length"]) or None
+    return None
 
 
 def _assemble(name: str, downloads: Sequence[Download], folder: Path) -> None:
@@ -98,8 +112,7 @@ def _resume_while_growing(url: str, part: Path) -> None:
 def _resume(url: str, part: Path) -> None:
     """Bring `part` to the end of the file at `url`, starting again if that has changed since."""
     version_file = part.with_suffix(".version")
-    # Ranges count encoded bytes, so transfer compression would spoil them.
-    headers = {"User-Agent": f"tablet/{__version__}", "Accept-Encoding": "identity"}
+    headers = dict(_HEADERS)
     have = part.stat().st_size
     if have and version_file.exists() and (version := version_file.read_text()):
         headers |= {"Range": f"bytes={have}-", "If-Range": version}

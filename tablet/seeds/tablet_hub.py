@@ -45,10 +45,8 @@ _ATOMIC_TYPES = dict.fromkeys(("question", "statement", "unit", "answer_type"), 
 def read(reading: Reading) -> Iterator[Record]:
     if reading.remote and reading.root.name:
         raise TabletError(f"{reading.root} does not exist. Give the folder that holds the seed tablet-hub, or no path.")
-    names = (reading.choice("size", _SIZES).title(), "dev", "test", "VisualTableQA")
-    repositories = [f"alonsoapp/TABLET-{name}" for name in names]
-    files = hub_files(repositories, reading.notes) if reading.remote else folder_files(reading.root)
-    wanted = [file for file in files if not file.task or _task_of(file) in reading.tasks]
+    files = _files(reading)
+    wanted = [file for file in files if _is_asked_for(file, reading)]
     supplied = [file for file in wanted if _is_supplied(file, reading.supplied)]
     wanted = [file for file in wanted if file not in supplied]
     reading.notes.extend(_gaps(files, wanted))
@@ -66,6 +64,24 @@ def read(reading: Reading) -> Iterator[Record]:
                     yield _example(row, task, file.split, guard)
                 except Unusable as problem:
                     yield problem.dropped(task, file.split, str(row["example_id"]))
+
+
+def _streamed_sizes(reading: Reading) -> list[int]:
+    """A borrowed task's files all count, as only their content tells whether other seeds replace them."""
+    asked = (file for file in _files(reading) if _is_asked_for(file, reading))
+    return [
+        file.size for file in asked if _task_of(file) not in _TASK_ORIGINS or not _is_supplied(file, reading.supplied)
+    ]
+
+
+def _files(reading: Reading) -> list[HubFile]:
+    names = (reading.choice("size", _SIZES).title(), "dev", "test", "VisualTableQA")
+    repositories = [f"alonsoapp/TABLET-{name}" for name in names]
+    return hub_files(repositories, reading.notes) if reading.remote else folder_files(reading.root)
+
+
+def _is_asked_for(file: HubFile, reading: Reading) -> bool:
+    return not file.task or _task_of(file) in reading.tasks
 
 
 def _task_of(file: HubFile) -> str | None:
@@ -188,5 +204,6 @@ SEED = Seed(
     options={"size": "large"},
     precedence=1,
     streams=True,
+    streamed_sizes=_streamed_sizes,
     public=True,
 )

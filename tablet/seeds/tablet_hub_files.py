@@ -33,6 +33,7 @@ class HubFile(NamedTuple):
     """How many files its split has."""
     repository: str = ""
     commit: str = ""
+    size: int = 0
 
     @property
     def location(self) -> str:
@@ -107,24 +108,24 @@ def folder_files(root: Path) -> list[HubFile]:
 def hub_files(repositories: Sequence[str], notes: list[str]) -> list[HubFile]:
     listings = []
     for repository in repositories:
-        commit, names = _pinned_listing(repository)
+        commit, sizes = _pinned_listing(repository)
         notes.append(f"Read {repository} at {commit}.")
-        listings.append([file for name in sorted(names) for file in _named(name, repository, commit)])
+        listings.append([file for name in sorted(sizes) for file in _named(name, repository, commit, sizes[name])])
     return _first_copies(listings)
 
 
-def _pinned_listing(repository: str) -> tuple[str, list[str]]:
+def _pinned_listing(repository: str) -> tuple[str, dict[str, int]]:
     """The commit and files that the first reading found, so that every part and attempt of a build has the same."""
     from huggingface_hub import HfApi
 
     api = HfApi()
-    path = _kept(f"{repository.replace('/', '--')}-{content_id(api.endpoint)}.json")
+    path = _kept(f"{repository.replace('/', '--')}-{content_id(api.endpoint)}-sizes.json")
     with FileLock(f"{path}.lock"):
         if not path.exists():
             with _from_hub(f"list {repository}"):
-                info = api.dataset_info(repository)
-            write_whole(path, json.dumps([info.sha, [file.rfilename for file in info.siblings or ()]]).encode())
-    return json_file(path, tuple[str, list[str]])
+                info = api.dataset_info(repository, files_metadata=True)
+            write_whole(path, json.dumps([info.sha, {file.rfilename: file.size or 0 for file in info.siblings or ()}]))
+    return json_file(path, tuple[str, dict[str, int]])
 
 
 def _kept(name: str) -> Path:
@@ -144,7 +145,7 @@ def _from_hub(asked: str) -> Iterator[None]:
         ) from error
 
 
-def _named(path: str, *origin: str) -> list[HubFile]:
+def _named(path: str, *origin: Any) -> list[HubFile]:
     name = _FILE_NAME.fullmatch(PurePosixPath(path).name)
     return [HubFile(path, name["task"] or "", SPLIT_NAMES[name["split"]], int(name["count"]), *origin)] if name else []
 

@@ -189,7 +189,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def info(self, revision="main"):
         commit = self.repo.resolve(revision)
-        siblings = [{"rfilename": path} for path in self.repo.commits[commit]]
+        siblings = [{"rfilename": path, "size": len(data)} for path, data in self.repo.commits[commit].items()]
         return {"id": self.name, "sha": commit, "private": self.repo.private, "siblings": siblings}
 
     def refs(self):

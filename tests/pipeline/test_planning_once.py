@@ -10,9 +10,10 @@ from tablet.cli.main import main
 from tablet.pipeline.executors import in_order
 from tablet.pipeline.images import planning, seed_records
 from tablet.pipeline.images.estimate import estimate
-from tablet.seeds import Seed, register_seed
+from tablet.seeds import Download, Seed, register_seed, totto
 from tests.release.made_up import OPEN, build, drops, grid, ids, question, questions, rows, seed, table
 from tests.seeds import fixtures
+from tests.seeds.test_download import server  # noqa: F401
 
 
 @pytest.fixture
@@ -47,16 +48,22 @@ def test_only_what_changed_is_read_or_planned_again(out, tmp_path, work):
     assert not list(out.rglob("*.db"))
 
 
-def test_a_dry_run_builds_nothing_and_counts_the_rows_of_the_build(out, tmp_path, work, capsys):
+def test_a_dry_run_builds_nothing_and_counts_the_rows_of_the_build(out, tmp_path, work):
     spec = {"seeds": {"wikitq": fixtures.write("wikitq", tmp_path)}, "tasks": ["wikitq"], "limit": 1}
     found = estimate(spec, out, workers=1)
     assert not out.exists()
     assert found.counts == tablet.build(spec, out, workers=1).counts
     assert work == ["wikitq", "plan"]
 
-    assert main(["build", "--seed=totto", "--task=totto", "--dry-run", f"--out={tmp_path / 'totto'}"]) == 0
+
+def test_a_dry_run_asks_the_sizes_of_downloads_and_fetches_none(out, server, monkeypatch, capsys):  # noqa: F811
+    downloads = tuple(Download(server.url + path) for path in ("/a.bin", "/moved/a.bin", "/absent"))
+    monkeypatch.setattr(totto, "SEED", replace(totto.SEED, downloads=downloads))
+    assert main(["build", "--seed=totto", "--task=totto", "--dry-run", f"--out={out}"]) == 0
     printed = capsys.readouterr().out
-    assert all(words in printed for words in ("110,934", "Downloads: totto", "GB for the release", "core-hours"))
+    assert "totto: 205kB, and 1 file whose size no server gave" in printed
+    assert all(words in printed for words in ("110,934", "GB for the release", "core-hours"))
+    assert server.ranges == []
 
 
 def test_a_repackaging_seed_is_told_what_native_seeds_supply(out):

@@ -41,12 +41,19 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply(206, headers, body[start:], fault)
         return self.reply(200, headers, body, fault)
 
+    def do_HEAD(self):
+        if self.path.startswith("/moved/"):
+            return self.reply(302, {"Location": self.path.removeprefix("/moved")})
+        body = self.server.files.get(self.path)
+        return self.reply(200 if body else 404, {}, body or b"Not found")
+
     def reply(self, status, headers, body=b"", cut=None):
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body[: len(body) // 2] if cut else body)
+        if self.command != "HEAD":
+            self.wfile.write(body[: len(body) // 2] if cut else body)
 
     def log_message(self, *_):
         pass

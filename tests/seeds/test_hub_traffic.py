@@ -6,9 +6,11 @@ from random import Random
 import pytest
 
 from tablet.errors import TabletError
+from tablet.pipeline.images.estimate import estimate
 from tablet.seeds import read_seed
 from tests.hub.conftest import hub  # noqa: F401
 from tests.hub.loopback import Repo
+from tests.seeds import fixtures
 from tests.seeds.test_repackaged import SIZE, outcomes
 from tests.seeds.test_repackaged_hub import row, shard
 
@@ -67,6 +69,13 @@ def test_what_other_seeds_supply_is_not_downloaded(server):
     # Its table ids are still needed, to keep them out of training.
     assert 0 < sent["wikitq_dev"] < 0.1
     assert list(read_seed("tablet-hub", None, supplied=WIKITQ)) == records
+    assert shares_sent(server) == {}
+
+
+def test_a_dry_run_gives_the_sizes_of_the_files_that_no_other_seed_supplies(server, tmp_path):
+    seeds = {"tablet-hub": {}, "wikitq": fixtures.write("wikitq", tmp_path)}
+    found = estimate({"seeds": seeds, "tasks": ["wikitq", "totto"]}, tmp_path / "out", workers=1)
+    assert found.downloads == {"tablet-hub": [server.sizes["totto_train"], server.sizes["totto_dev"]]}
     assert shares_sent(server) == {}
 
 

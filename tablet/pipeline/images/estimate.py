@@ -1,11 +1,15 @@
 """What a build would take, without drawing or downloading anything."""
 
+import logging
 import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from tablet.errors import TabletError
 from tablet.pipeline.accounting import Place
 from tablet.pipeline.executors import Execution
 from tablet.pipeline.given_seeds import GivenSeed
@@ -17,8 +21,11 @@ from tablet.pipeline.spec import Spec
 from tablet.pipeline.staging import staging
 from tablet.release.manifest import IMAGES_PART, Count
 from tablet.render.cache import size_limit
-from tablet.system import cache_folder
+from tablet.seeds import Reading
+from tablet.seeds.download import download_folder, stated_size
 from tablet.tasks import get_task
+
+log = logging.getLogger(__name__)
 
 # Fitted to a build of WikiTableQuestions. A variant costs about one coding of the image.
 _SECONDS_A_TABLE, _SECONDS_A_VARIANT, _SECONDS_A_ROW = 0.065, 0.03, 0.0005
@@ -29,8 +36,8 @@ _USUAL_IMAGE_BYTES, _USUAL_TEXT_BYTES, _USUAL_ROWS_A_TABLE = 50_000, 1_000, 2
 
 class Estimate(NamedTuple):
     counts: list[Count]
-    downloads: list[str]
-    """The seeds that are not on this machine, each with what it would fetch."""
+    downloads: dict[str, list[int | None]]
+    """For each seed that is not on this machine, the bytes of its files; None where a server did not say."""
     images: int
     release_bytes: int
     cache_bytes: int
@@ -59,8 +66,9 @@ def estimate(
             stored = sum(plan.image_bytes(cut) for cut in cuts if cut.label.task or spec.table_images)
         planned = sum(file.stat().st_size for file in (path, *stores.values()))
 
-    supplied = {place[1:] for place in fates}
+    supplied, downloads = {place[1:] for place in fates}, {}
     for given in sorted(absent, key=lambda given: given.seed.precedence):
+        downloads[given.name] = _download_sizes(spec, given, {(task, seed, split) for seed, task, split in fates})
         for task, split, rows in _paper_rows(spec, given):
             if not (given.seed.repackages and (task, split) in supplied):
                 supplied.add((task, split))
@@ -79,22 +87,26 @@ def estimate(
     rows = sum(count.written for count in counts)
     seconds = tables * _SECONDS_A_TABLE + (images - tables) * _SECONDS_A_VARIANT + rows * _SECONDS_A_ROW
     sizes = int(stored + text / _TEXT_COMPRESSION), int(planned + min(cached, size_limit()))
-    return Estimate(counts, list(map(_download, absent)), images, *sizes, seconds / 3600)
+    return Estimate(counts, downloads, images, *sizes, seconds / 3600)
 
 
 def _is_at_hand(given: GivenSeed) -> bool:
     if given.seed.streams:
         return bool(given.root and given.root.exists())
-    return (
-        bool(given.source.path)
-        or not given.seed.downloads
-        or any(cache_folder("downloads").glob(f"{given.name}-*[0-9a-f]"))
-    )
+    downloads = given.seed.downloads
+    return bool(given.source.path) or not downloads or download_folder(given.name, downloads).is_dir()
 
 
-def _download(given: GivenSeed) -> str:
-    files = len(given.seed.downloads)
-    return f"{given.name} ({'from the Hub' if given.seed.streams else f'{files} file' + 's' * (files > 1)})"
+def _download_sizes(spec: Spec, given: GivenSeed, supplied: set[tuple[str, str, str]]) -> list[int | None]:
+    seed = given.seed
+    if seed.streamed_sizes:
+        tasks, options = frozenset(spec.tasks or seed.tasks), {**seed.options, **given.source.options}
+        try:
+            return list(seed.streamed_sizes(Reading(Path(), tasks, options, remote=True, supplied=supplied)))
+        except TabletError as error:
+            log.warning("%s", error)
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(stated_size, seed.downloads)) or [None]
 
 
 def _paper_rows(spec: Spec, given: GivenSeed) -> Iterator[tuple[str, str, int]]:
