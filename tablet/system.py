@@ -131,7 +131,7 @@ def process_pool(workers: int, with_script: bool = True) -> Iterator[ProcessPool
     """
     others = set(multiprocessing.active_children())
     with_script &= Path(getattr(sys.modules["__main__"], "__file__", "")).is_file()
-    pool = ProcessPoolExecutor(workers, SpawnContext() if with_script else _ScriptlessContext(), _follow_parent)
+    pool = ProcessPoolExecutor(workers, SpawnContext() if with_script else _ScriptlessContext(), _prepare_worker)
     try:
         yield pool
     except BaseException as error:
@@ -147,12 +147,14 @@ def process_pool(workers: int, with_script: bool = True) -> Iterator[ProcessPool
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _prepare_worker() -> None:
     def wait() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
+    # Else NumPy starts a thread for every core in every worker, which passes a cluster's limit on processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Ctrl-C reaches the whole process group; the parent alone decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, islice
+from logging.handlers import QueueHandler
+from queue import SimpleQueue
 from typing import Any
 
 from tablet.errors import TabletError
-from tablet.system import process_pool, usable_cores
+from tablet.system import batched, process_pool, usable_cores
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """`map`, but in any order. It draws only a few items ahead, so memory stays flat."""
+
+_ITEMS_A_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,31 @@ def in_order(mapper: Mapper, function: Callable[[Any], Any], items: Iterable[Any
         while due in early:
             yield sent.pop(due), early.pop(due)
             due += 1
+
+
+def in_batches(mapper: Mapper, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    """`map` for items of a few milliseconds each. What `function` logs is logged here, in order."""
+    batches = batched(items, _ITEMS_A_BATCH)
+    first = list(islice(batches, 2))
+    if mapper is map or len(first) < 2:
+        yield from map(function, chain.from_iterable(chain(first, batches)))
+        return
+    for _, results in in_order(mapper, partial(_with_logs, function), chain(first, batches)):
+        for result, records in results:
+            for record in records:
+                logging.getLogger(record.name).log(record.levelno, "%s", record.message)
+            yield result
+
+
+def _with_logs(function: Callable[[Any], Any], items: list[Any]) -> list[tuple[Any, list[logging.LogRecord]]]:
+    logger, said = logging.getLogger("tablet"), SimpleQueue[logging.LogRecord]()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler := QueueHandler(said))
+    try:
+        return [(function(item), [said.get() for _ in range(said.qsize())]) for item in items]
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
 
 
 def _numbered(function: Callable[[Any], Any], item: tuple[int, Any]) -> tuple[int, Any]:

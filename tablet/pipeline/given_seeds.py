@@ -20,7 +20,7 @@ from tablet.records import Record
 from tablet.release.manifest import Label, SeedFacts
 from tablet.seeds import Seed, get_seed, licenses, read_seed
 from tablet.seeds.registry import seed_root
-from tablet.seeds.seed import ReleasedTable
+from tablet.seeds.seed import OrderedMap, ReleasedTable
 from tablet.system import cache_folder, writing_to
 
 log = logging.getLogger(__name__)
@@ -53,9 +53,10 @@ class GivenSeed:
         tasks: Collection[str] | None = None,
         supplied: Collection[tuple[str, str, str]] = (),
         as_text: bool = False,
+        mapper: OrderedMap = map,
     ) -> Iterator[Record]:
         request = self.seed, self.root, tasks, self.source.options, self.notes
-        return read_seed(*request, released=self.released, supplied=supplied, as_text=as_text)
+        return read_seed(*request, released=self.released, supplied=supplied, as_text=as_text, mapper=mapper)
 
     def label(self, kind: str, task: str | None = None, split: str = "train", configs: tuple[str, ...] = ()) -> Label:
         configs = (kind,) if kind in ("tables", "sources") else configs

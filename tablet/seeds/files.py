@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +20,7 @@ from tablet.seeds.files_ids import OwnTable, table_ids
 from tablet.seeds.files_questions import Question, read_questions
 from tablet.seeds.files_splits import assign_splits, released_splits, whole_tables
 from tablet.seeds.own_tables import SPLIT_NAMES, TASK, digest, named_columns, pages, separate, size_notice, source_table
-from tablet.seeds.seed import Reading, ReleasedTable, Seed
+from tablet.seeds.seed import OrderedMap, Reading, ReleasedTable, Seed
 from tablet.tables import TableError, read_html
 from tablet.tables.files import PICTURE_SUFFIXES, FolderContents, list_folder, opening
 
@@ -41,7 +41,7 @@ def read(reading: Reading, as_text: bool = False) -> Iterator[Record]:
     named = table_ids(tables, released)
     with TemporaryDirectory() as spool:
         # Pictures wait on disk, since every file is checked before the first record is given.
-        images = _spool_pictures(folder.root, tables, Path(spool), problems)
+        images = _spool_pictures(folder.root, tables, Path(spool), problems, reading.map)
         stated = _stated_splits(named, problems)
         if problems:
             heading = f"{reading.root} has {len(problems):,} problems:\n" if len(problems) > 1 else ""
@@ -105,7 +105,7 @@ def _open(reading: Reading, released: Mapping[str, ReleasedTable], problems: lis
         )
     else:
         root, contents = reading.root.parent, FolderContents(tables=[reading.root])
-    return Folder(root, contents, reading.options["encoding"] or None, released, problems)
+    return Folder(root, contents, reading.options["encoding"] or None, released, problems, reading.map)
 
 
 def _attach_questions(reading: Reading, folder: Folder, problems: list[str]) -> None:
@@ -158,27 +158,38 @@ def _report_unused(reading: Reading, folder: Folder, tables: list[OwnTable]) -> 
         reading.notes.append(f"Files from which no table was read: {total}.")
 
 
-def _spool_pictures(root: Path, tables: list[OwnTable], spool: Path, problems: list[str]) -> dict[OwnTable, Path]:
+def _spool_pictures(
+    root: Path, tables: list[OwnTable], spool: Path, problems: list[str], mapper: OrderedMap
+) -> dict[OwnTable, Path]:
     problems += [table.damage for table in tables if table.damage]
-    images, pictured = {}, [table for table in tables if table.pictured and not table.damage]
-    for file, regions in groupby(sorted(pictured, key=attrgetter("file")), attrgetter("file")):
-        from tablet.tables.pictures import read_picture
-
-        data = (root / file).read_bytes()
-        whole = digest(data)
-        for table in regions:
-            try:
-                with opening(root / file):
-                    image = read_picture(data, int(table.part or 1), table.crop)
-            except TableError as error:
-                problems.append(f"{table.questions[0].place}: {error}" if table.crop else str(error))
-                continue
-            images[table] = spool / digest(image)
-            images[table].write_bytes(image)
-            # Crops of one page may overlap, so they count as one table.
-            identities = (images[table].name, f"{whole}/{table.part}", *table.content.identities)
-            table.content = table.content._replace(identities=identities)
+    pictured = sorted((table for table in tables if table.pictured and not table.damage), key=attrgetter("file"))
+    files = [list(regions) for _, regions in groupby(pictured, attrgetter("file"))]
+    results, images = chain.from_iterable(mapper(partial(_spool_regions, root, spool), files)), {}
+    for table, found in zip(pictured, results, strict=True):
+        if isinstance(found, TableError):
+            problems.append(f"{table.questions[0].place}: {found}" if table.crop else str(found))
+        else:
+            images[table] = spool / found[0]
+            table.content = table.content._replace(identities=(*found, *table.content.identities))
     return images
+
+
+def _spool_regions(root: Path, spool: Path, regions: list[OwnTable]) -> list[tuple[str, str] | TableError]:
+    """For each region of one file: its image's name, and its page's, since crops of one page may overlap."""
+    from tablet.tables.pictures import read_picture
+
+    data = (path := root / regions[0].file).read_bytes()
+    whole, found = digest(data), list[tuple[str, str] | TableError]()
+    for table in regions:
+        try:
+            with opening(path):
+                image = read_picture(data, int(table.part or 1), table.crop)
+        except TableError as error:
+            found.append(error)
+        else:
+            (spool / (name := digest(image))).write_bytes(image)
+            found.append((name, f"{whole}/{table.part}"))
+    return found
 
 
 def _stated_splits(tables: Mapping[str, OwnTable], problems: list[str]) -> dict[str, str]:
@@ -223,7 +234,7 @@ def _records(
     shown: SourceTable, table: OwnTable, asked: Iterable[Question], split: str, whole: bool
 ) -> Iterator[Record]:
     source = {"file": str(table.file), "table": shown.source_id, "html": table.html}
-    cut = [] if whole else pages(shown, split, source)
+    cut = [] if whole or table.fits_one_page else pages(shown, split, source)
     if cut and asked:
         logger.warning(size_notice(shown, len(cut)))
         shown = replace(shown, paged=True)

@@ -6,18 +6,19 @@ import logging
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from tablet.errors import TabletError
 from tablet.seeds.files_ids import OwnTable, Siblings
 from tablet.seeds.files_questions import Question, heads_questions
 from tablet.seeds.files_splits import Content
-from tablet.seeds.seed import ReleasedTable
+from tablet.seeds.seed import OrderedMap, ReleasedTable
 from tablet.tables import NoTableError, TableError, read_html
 from tablet.tables.files import PICTURE_SUFFIXES, USE_DATASET, FolderContents, asks_and_answers, opening, read_parts
+from tablet.tables.paging import fits_one_page
 from tablet.tables.sheets import SHEET_SUFFIXES
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -37,29 +38,26 @@ class Folder:
         encoding: str | None,
         released: Mapping[str, ReleasedTable],
         problems: list[str],
+        mapper: OrderedMap,
     ) -> None:
         self.root, self.contents, self.tables = root, contents, list[OwnTable]()
-        self._encoding = encoding
         self._unreadable: set[str] = set()
         self._suggestions: dict[str, str] = {}
         self._aliases: dict[str, OwnTable] = {}
         self._crops: dict[tuple[OwnTable, tuple[float, ...]], OwnTable] = {}
-        for path in (*contents.tables, *contents.pictures):
-            file = PurePosixPath(path.relative_to(root).as_posix())
-            try:
-                if _UNDECODED.search(str(file)):
-                    raise TabletError(
-                        f"The name of {str(path)!a} is not UTF-8, so it cannot be part of an id. Rename it."
-                    )
-                self.tables += (
-                    self._pages(path, file) if path.suffix.lower() in PICTURE_SUFFIXES else self._read(path, file)
-                )
-            except NoTableError:
+        paths = [*contents.tables, *contents.pictures]
+        for path, found in zip(paths, mapper(partial(_found_in, root, encoding), paths), strict=True):
+            if isinstance(found, NoTableError):
                 logger.warning("Left out %s: it holds no table.", path)
                 contents.others.append(path)
-            except TabletError as error:
-                problems.append(str(error))
-                self._unreadable.update(_forms(str(file), str(file.with_suffix(""))))
+            elif isinstance(found, TabletError):
+                problems.append(str(found))
+                file = path.relative_to(root)
+                self._unreadable.update(_forms(file.as_posix(), file.with_suffix("").as_posix()))
+            else:
+                self.tables += filter(None, found)
+                if None in found:
+                    self._note_questions(path)
         self._pair_transcriptions()
         self._siblings = Siblings([table for table in self.tables if not table.pictured], released)
 
@@ -108,32 +106,12 @@ class Folder:
                 table.content = table.content._replace(document=_folded(table.stem))
         return used
 
-    def _read(self, path: Path, file: PurePosixPath) -> list[OwnTable]:
-        tables = []
-        for part, html in read_parts(path, self._encoding).items():
-            with opening(path):
-                model = read_html(html)
-                is_parquet = path.suffix.lower() == ".parquet"
-                if not heads_questions(model.texts[0]):
-                    if is_parquet and asks_and_answers(model.texts[0]):
-                        raise TableError(f"It holds questions and their answers, not a table. {USE_DATASET}")
-                    tables.append(OwnTable(file, part, html, Content.of(model)))
-                elif path.suffix.lower() not in SHEET_SUFFIXES:
-                    logger.warning("%s: left out a table of questions. To ask them, save it as questions.csv.", path)
-                elif path not in self.contents.questions:
-                    logger.warning("%s is read as questions, since it has their columns.", path)
-                    self.contents.questions.append(path)
-        return tables
-
-    def _pages(self, path: Path, file: PurePosixPath) -> list[OwnTable]:
-        from tablet.tables.pictures import page_count
-
-        try:
-            with opening(path):
-                numbers = range(1, page_count(path.read_bytes()) + 1)
-        except TableError as error:
-            return [OwnTable(file, pictured=True, damage=str(error))]
-        return [OwnTable(file, str(number) if number > 1 else "", pictured=True) for number in numbers]
+    def _note_questions(self, path: Path) -> None:
+        if path.suffix.lower() not in SHEET_SUFFIXES:
+            logger.warning("%s: left out a table of questions. To ask them, save it as questions.csv.", path)
+        elif path not in self.contents.questions:
+            logger.warning("%s is read as questions, since it has their columns.", path)
+            self.contents.questions.append(path)
 
     def _pair_transcriptions(self) -> None:
         """`scan.html` transcribes `scan.png`, and `report-3.md` the third page of `report.pdf`."""
@@ -187,6 +165,40 @@ class Folder:
             close = get_close_matches(name, [table.full_name for table in self.tables], 1, cutoff=0)
             self._suggestions[name] = f"The closest is {close[0]!r}." if close else ""
         return self._suggestions.get(name, "")
+
+
+def _found_in(root: Path, encoding: str | None, path: Path) -> Sequence[OwnTable | None] | TabletError:
+    """A file's tables or pages, with None for a table of questions; or why it cannot be read."""
+    file = PurePosixPath(path.relative_to(root).as_posix())
+    if _UNDECODED.search(str(file)):
+        return TabletError(f"The name of {str(path)!a} is not UTF-8, so it cannot be part of an id. Rename it.")
+    try:
+        if path.suffix.lower() in PICTURE_SUFFIXES:
+            return _pages(path, file)
+        return [_table(path, file, part, html) for part, html in read_parts(path, encoding).items()]
+    except TabletError as error:
+        return error
+
+
+def _table(path: Path, file: PurePosixPath, part: str, html: str) -> OwnTable | None:
+    with opening(path):
+        model = read_html(html)
+        if heads_questions(model.texts[0]):
+            return None
+        if path.suffix.lower() == ".parquet" and asks_and_answers(model.texts[0]):
+            raise TableError(f"It holds questions and their answers, not a table. {USE_DATASET}")
+        return OwnTable(file, part, html, Content.of(model), fits_one_page(model))
+
+
+def _pages(path: Path, file: PurePosixPath) -> list[OwnTable]:
+    from tablet.tables.pictures import page_count
+
+    try:
+        with opening(path):
+            numbers = range(1, page_count(path.read_bytes()) + 1)
+    except TableError as error:
+        return [OwnTable(file, pictured=True, damage=str(error))]
+    return [OwnTable(file, str(number) if number > 1 else "", pictured=True) for number in numbers]
 
 
 def _forms(*names: str) -> set[str]:

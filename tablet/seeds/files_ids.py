@@ -26,6 +26,7 @@ class OwnTable:
     html: str = ""
     """For a picture, its transcription."""
     content: Content = field(default_factory=lambda: Content(()))
+    fits_one_page: bool = True
     pictured: bool = False
     crop: tuple[float, ...] = ()
     damage: str = ""

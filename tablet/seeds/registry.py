@@ -8,7 +8,7 @@ from tablet.errors import TabletError, unknown
 from tablet.plugins import load_plugins
 from tablet.records import Record
 from tablet.seeds.locating import find_folder
-from tablet.seeds.seed import Reading, ReleasedTable, Seed
+from tablet.seeds.seed import OrderedMap, Reading, ReleasedTable, Seed
 
 # Each is a module here, with `_` for `-`, that exports `SEED`.
 BUILT_IN = (
@@ -96,11 +96,12 @@ def read_seed(
     released: Sequence[ReleasedTable] = (),
     supplied: Collection[tuple[str, str, str]] = (),
     as_text: bool = False,
+    mapper: OrderedMap = map,
 ) -> Iterator[Record]:
     """A seed's records from `path`, or from its pinned download. Notes for users are appended to `notes`.
 
     The path and options are checked at once; the files are read as the result is consumed.
-    `Reading` describes `released` and `supplied`, and `as_text` asks for the records that TAPEX uses.
+    `Reading` describes `released`, `supplied` and the `mapper`, and `as_text` asks for the records that TAPEX uses.
     """
     seed = get_seed(seed) if isinstance(seed, str) else seed
     for option in options or {}:
@@ -115,6 +116,7 @@ def read_seed(
         remote=remote,
         released=released,
         supplied=supplied,
+        map=mapper,
     )
     return _records(seed, (as_text and seed.read_text) or seed.read, reading)
 

@@ -6,18 +6,19 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
-from itertools import chain
+from functools import partial
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tablet.records import BareTable, Dropped, Example, Record, SourceTable
 from tablet.seeds import licenses
-from tablet.seeds.examples import table_missing
+from tablet.seeds.examples import Unusable, table_missing
 from tablet.seeds.locating import file_below, splits_present, subfolder
 from tablet.seeds.reading import damaged, separated_rows, tsv_records, utf8_file
 from tablet.seeds.seed import Crawl, GitHub, Reading, Seed
 from tablet.seeds.spool import grouped, lookup
-from tablet.tables import Table, TableError, clean_html
+from tablet.tables import Table, TableError, clean_html, read_html
 
 _FILES = {
     "train": "data/training.tsv",
@@ -102,18 +103,13 @@ def _examples(reading: Reading, names: Mapping[str, str], originals: bool) -> It
     files, untagged = dict(splits_present(reading, names)), set()
     questions = ((split, question) for split, path in files.items() for question in read_questions(path))
     with lookup(read_canonical(root)) as find_canonical, lookup(_provenance(root)) as find_provenance:
-        for context, asked in grouped(questions, lambda entry: entry[1].context):
-            try:
-                rows = read_rows(root, context)
-                serialised = _serialised(context, rows, find_provenance(context))
-                original, hides_text = _original(root, serialised) if originals else (None, False)
-            except FileNotFoundError as error:
-                absent = context.removesuffix(".csv") + Path(error.filename).suffix
-                yield from (table_missing(absent).dropped("wikitq", split, question.id) for split, question in asked)
+        groups, ahead = tee(grouped(questions, lambda entry: entry[1].context))
+        requests = ((context, find_provenance(context), _trained(asked)) for context, asked in ahead)
+        for (_, asked), found in zip(groups, reading.map(partial(_tables, root, originals), requests), strict=True):
+            if isinstance(found, Unusable):
+                yield from (found.dropped("wikitq", split, question.id) for split, question in asked)
                 continue
-            # Validation and test keep every question, so that scores compare with published ones.
-            trained = {answer for split, question in asked if split == "train" for answer in question.answers}
-            hidden = _hidden(trained, rows, original) if original and hides_text else set()
+            serialised, original, hidden = found
             # Without TAPEX's training file, the whole of training stands in, which holds the validation questions.
             for split, question in {question.id: (split, question) for split, question in asked}.values():
                 atomic: dict[str, object] = {"question": question.text}
@@ -133,29 +129,40 @@ def _examples(reading: Reading, names: Mapping[str, str], originals: bool) -> It
     )
 
 
-def _serialised(context: str, rows: list[list[str]], provenance: Mapping[str, Any] | None) -> SourceTable:
-    return SourceTable.synthetic("wikitq", context, Table.from_grid(rows), **provenance or {})
+def _trained(asked: list[tuple[str, Question]]) -> set[str]:
+    """Validation and test keep every question, so that scores compare with published ones."""
+    return {answer for split, question in asked if split == "train" for answer in question.answers}
 
 
-def _original(root: Path, serialised: SourceTable) -> tuple[SourceTable, bool]:
-    """The table in its own markup, and whether that may hide some of its text."""
-    path = _table_file(root, serialised.source_id, ".html")
-    markup = utf8_file(path)
-    may_hide = any(word in markup for word in _HIDING)
+def _tables(
+    root: Path, originals: bool, request: tuple[str, Mapping[str, Any] | None, set[str]]
+) -> tuple[SourceTable, SourceTable | None, set[str]] | Unusable:
+    """The serialised table, the table in its own markup, and those of the answers that this hides."""
+    context, provenance, answers = request
     try:
-        return replace(serialised, html=clean_html(markup), image_source="wikipedia"), may_hide
+        rows = read_rows(root, context)
+        serialised = SourceTable.synthetic("wikitq", context, Table.from_grid(rows), **provenance or {})
+        if not originals:
+            return serialised, None, set()
+        markup = utf8_file(path := _table_file(root, context, ".html"))
+    except FileNotFoundError as error:
+        return table_missing(context.removesuffix(".csv") + Path(error.filename).suffix)
+    try:
+        html = clean_html(markup)
     except TableError as error:
         raise damaged(path, None, error) from error
+    hidden = _hidden(answers, rows, html) if any(word in markup for word in _HIDING) else set()
+    return serialised, replace(serialised, html=html, image_source="wikipedia"), hidden
 
 
-def _hidden(answers: set[str], rows: list[list[str]], original: SourceTable) -> set[str]:
+def _hidden(answers: set[str], rows: list[list[str]], html: str) -> set[str]:
     """The answers that copy a serialised cell with text that the page hides, such as the sort key in `CHNShanghai`."""
     # A short number may be a count that only happens to equal a hidden cell.
-    doubtful = {answer for answer in answers if not _COUNT.fullmatch(answer) and f">{answer}<" not in original.html}
+    doubtful = {answer for answer in answers if not _COUNT.fullmatch(answer) and f">{answer}<" not in html}
     serialised = set(_letters("\0".join(chain.from_iterable(rows))).split("\0")) if doubtful else ()
     if not (copied := {answer for answer in doubtful if _letters(answer) in serialised}):
         return set()
-    texts = "\0".join(cell.text for cell in original.model.cells)
+    texts = "\0".join(cell.text for cell in read_html(html).cells)
     shown = _letters(f"{texts}\0{_NOTE_MARK.sub('', texts)}")
     return {answer for answer in copied if _letters(answer) not in shown}
 

@@ -20,15 +20,16 @@ _WRAPS_AT = 40
 _PADDING = 3
 
 
+def fits_one_page(table: Table) -> bool:
+    return all(len(stretches) == 1 for stretches in _cuts(table))
+
+
 def cut_into_pages(html: str, table: Table) -> list[str]:
     """The pages of cleaned HTML whose model is `table`, row by row; none if it fits on one.
 
     A merged cell that a cut runs through appears on both sides of it.
     """
-    letters = _column_letters(table)
-    top, left = _header_rows(table), _header_columns(table)
-    across = _stretches(letters, left, PAGE_LETTERS)
-    down = _stretches(_row_lines(table, letters), top, PAGE_LINES)
+    across, down = _cuts(table)
     if len(across) == len(down) == 1:
         return []
     element = LexborHTMLParser(html).css("table")[0]
@@ -65,6 +66,13 @@ def cut_into_pages(html: str, table: Table) -> list[str]:
         yield "</table>"
 
     return ["".join(page(rows, columns)) for rows in down for columns in across]
+
+
+def _cuts(table: Table) -> tuple[list[list[int]], list[list[int]]]:
+    """The columns of the pages across, and the rows of the pages down."""
+    letters = _column_letters(table)
+    across = _stretches(letters, _header_columns(table), PAGE_LETTERS)
+    return across, _stretches(_row_lines(table, letters), _header_rows(table), PAGE_LINES)
 
 
 def _header_rows(table: Table) -> int:

@@ -1,9 +1,13 @@
 import threading
+from contextlib import nullcontext
 
 import pytest
 
-from tablet.pipeline.images import sharding
+import tablet
+from tablet.pipeline import executors
+from tablet.pipeline.images import seed_records, sharding
 from tests.release.made_up import build, questions, seed
+from tests.seeds import fixtures
 
 NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100 << 20}
 
@@ -51,3 +55,17 @@ def test_a_cluster_that_loses_a_node_gives_the_same_release(tmp_path, cluster, m
         saboteur.join()
     assert finished_at_loss[0] < len(list(receipts.glob("[!.]*")))
     assert built == expected
+
+
+def test_seeds_are_read_on_this_machine_since_a_node_need_not_see_them(tmp_path, monkeypatch):
+    sent = []
+
+    def cluster_map(function, items):
+        sent.append(function)
+        return map(function, items)
+
+    monkeypatch.setattr(executors, "_ray_cluster", lambda address: nullcontext(cluster_map))
+    seeds = {name: fixtures.write(name, tmp_path) for name in ("pubtabnet", "wikitq")}
+    tablet.build(out=tmp_path / "out", seeds=seeds, tasks=["struct_aware_parse"], ray="stand-in", workers=1)
+    assert sent
+    assert seed_records._read not in sent

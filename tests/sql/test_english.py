@@ -1,5 +1,6 @@
 from random import Random
 
+import msgspec
 import pytest
 
 from tablet.errors import TabletError
@@ -80,7 +81,7 @@ def test_english_changes_no_query_and_names_every_value():
     plain, english = (
         Sampler(LEAGUE, load_templates(), Random(0), english=fits).draw(2000) for fits in (None, lambda _: True)
     )
-    assert [sample[:5] for sample in plain] == [sample[:5] for sample in english]
+    assert plain == [msgspec.structs.replace(sample, question="") for sample in english]
     meanings = {}
     for sample in english:
         assert not {"select", "id", "limit", "null"} & set(sample.question.split())

@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from tablet.errors import TabletError
+from tablet.pipeline.executors import Execution
 from tablet.pipeline.given_seeds import GivenSeed, given_seeds
 from tablet.pipeline.images.draft_plan import new_plan
 from tablet.pipeline.images.exclusions import exclude
@@ -45,7 +47,9 @@ def chosen_seeds(spec: Spec) -> dict[str, GivenSeed]:
 
 def make_plan(stage: Staging, spec: Spec, seeds: Mapping[str, GivenSeed], plans: PlanCache) -> Planned:
     stage.previous.hand_over(seeds.values())
-    stores = read_seeds(spec, list(seeds.values()), plans, stage.map)
+    # Ray's nodes share the output folder, but need not see the seeds' files.
+    with Execution(stage.execution.workers).start() if stage.execution.ray else nullcontext(stage.map) as local:
+        stores = read_seeds(spec, list(seeds.values()), plans, local)
     key = None
     if all(map(plans.keeps, stores.values())) and _generated(spec, seeds) <= BUILT_IN:
         others = [shard.sha256 for shard in stage.previous.other_tables]

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import groupby
 from pathlib import Path
 
 from tablet.errors import TabletError
 from tablet.pipeline.accounting import OVER_LIMIT
-from tablet.pipeline.executors import Mapper
+from tablet.pipeline.executors import Mapper, in_batches
 from tablet.pipeline.given_seeds import GivenSeed
 from tablet.pipeline.images.generated_rows import generated_elsewhere, quotas
 from tablet.pipeline.images.plan_cache import PlanCache, make_once
@@ -55,9 +55,9 @@ class _Reading:
         folder = not seed.public and plans.folder.name
         return plans.path(seed.name, key_of(files, request, settings, limit, media, folder), lasting)
 
-    def store(self, path: Path) -> None:
+    def store(self, mapper: Mapper, path: Path) -> None:
         given = self.given
-        records = given.records(self.tasks, self.supplied)
+        records = given.records(self.tasks, self.supplied, mapper=partial(in_batches, mapper))
         if self.spec.wikipedia:
             records = recover(records, given.name, self.spec.wikipedia, given.notes)
         with new_seed_store(path) as store:
@@ -76,7 +76,7 @@ def read_seeds(spec: Spec, seeds: Sequence[GivenSeed], plans: PlanCache, mapper:
         due = [(reading, path) for reading, path in paths if reading.is_for_a_worker and not path.exists()]
         list(mapper(_read, due if len(due) > 1 else ()))
         for reading, path in paths:
-            _read((reading, path))
+            _read((reading, path), mapper)
             with open_seed_store(path) as store:
                 reading.given.notes[:] = store.notes()
                 if by_precedence[-1][0].seed.repackages:
@@ -95,8 +95,8 @@ def _to_read(spec: Spec, seeds: Sequence[GivenSeed]) -> Iterator[tuple[GivenSeed
             yield given, tasks
 
 
-def _read(request: tuple[_Reading, Path]) -> None:
-    make_once(request[1], request[0].store)
+def _read(request: tuple[_Reading, Path], mapper: Mapper = map) -> None:
+    make_once(request[1], partial(request[0].store, mapper))
 
 
 class _Shortlist:
