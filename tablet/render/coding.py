@@ -1,11 +1,13 @@
 """Images as bytes: the one decoder, and the formats that they are stored and sent in."""
 
 import io
+from functools import lru_cache
 from typing import Any
 
 from PIL import Image
 
 from tablet.render.errors import RenderError
+from tablet.render.pixels import encode_rows, join_png, to_pixels
 
 MAX_PIXELS = 89_000_000
 """Pillow, and so `datasets`, takes a larger image for a decompression bomb."""
@@ -59,12 +61,18 @@ def image_format(image: bytes) -> str:
     return str(Image.open(io.BytesIO(image)).format).lower()
 
 
+@lru_cache(maxsize=4)  # A table's rows come together.
 def portable(image: bytes, max_pixels: int | None = None) -> bytes:
     """The image as PNG or JPEG, which every tool and model server reads, shrunk to `max_pixels` if it is larger."""
     header = Image.open(io.BytesIO(image))
     if header.format in ("PNG", "JPEG") and shrunk(header.size, max_pixels) == header.size:
         return image
-    return encode(decode(image, max_pixels), "PNG", compress_level=1)
+    return to_png(decode(image, max_pixels))
+
+
+def to_png(picture: Image.Image) -> bytes:
+    """Several times as quick as Pillow's, and smaller for drawn text."""
+    return join_png(*picture.size, [encode_rows(to_pixels(picture))])
 
 
 def to_webp(picture: Image.Image) -> bytes:
@@ -76,7 +84,7 @@ def to_webp(picture: Image.Image) -> bytes:
 def to_jpeg(picture: Image.Image, quality: int) -> bytes:
     """PNG for an image too long for JPEG."""
     if max(picture.size) > MAX_JPEG_SIDE:
-        return encode(picture.convert("RGB"), "PNG", compress_level=1)
+        return to_png(picture)
     return encode(picture, "JPEG", quality=quality)
 
 

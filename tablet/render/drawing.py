@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import numpy as np
 
 from tablet.render.cache import Drawn, ImageCache
-from tablet.render.coding import check_size, decode, encode, image_format
+from tablet.render.coding import check_size, decode, image_format, to_png
 from tablet.render.complexity import Markup, score
 from tablet.render.errors import RenderError
 from tablet.render.highlights import highlight_patches
@@ -86,7 +86,7 @@ class Rendering:
 
     def _repr_png_(self) -> bytes:
         """What Jupyter displays."""
-        return self.image if image_format(self.image) == "png" else encode(decode(self.image), "PNG")
+        return self.image if image_format(self.image) == "png" else to_png(decode(self.image))
 
 
 def draw(
