@@ -21,8 +21,8 @@ from PIL import Image, ImageDraw
 from benchmarks.measuring import measure
 from tablet.cli.summary import print_table
 from tablet.seeds import read_seed
-from tablet.system import process_pool
 from tablet.tables import Table, to_csv, to_html, to_markdown
+from tablet.workers import process_pool
 
 Rows = list[list[str]]
 

@@ -14,7 +14,7 @@ from benchmarks import enlarging, recasting
 from tablet.cli.summary import print_table
 from tablet.records import Dropped
 from tablet.seeds import read_seed
-from tablet.system import process_pool
+from tablet.workers import process_pool
 
 WRITERS = enlarging.WRITERS | recasting.WRITERS
 MULTIPLES = (1, 10)

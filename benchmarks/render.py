@@ -30,8 +30,9 @@ from tablet.render.machine import browser_path
 from tablet.render.session import close_page, with_page
 from tablet.render.styles import stylesheet
 from tablet.seeds import get_seed, read_seed
-from tablet.system import process_pool, usable_cores
+from tablet.system import usable_cores
 from tablet.tables import clean_html, highlight_html
+from tablet.workers import process_pool
 
 OTHER_SEEDS = ("tat-qa", "hitab", "tabfact", "fetaqa")
 

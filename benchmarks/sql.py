@@ -18,8 +18,8 @@ from tablet.release.opening import open_release
 from tablet.sql.columns import type_columns
 from tablet.sql.execution import connect
 from tablet.sql.tokens import find_tokenizer
-from tablet.system import process_pool
 from tablet.tables import read_html
+from tablet.workers import process_pool
 
 
 def sqlite_seconds(out: Path, shard: Shard) -> float:

@@ -1,20 +1,14 @@
-"""What every stage needs from the machine: a cache folder, worker processes, progress bars, whole files."""
+"""What every stage needs from the machine: a cache folder, progress bars, whole files."""
 
 import errno
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
-from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 from platformdirs import user_cache_path
@@ -106,55 +100,3 @@ def write_whole(path: Path, content: bytes | str) -> None:
     """Text is written as UTF-8, with `?` for half of a surrogate pair."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-
-
-class _ScriptlessProcess(SpawnProcess):
-    """A worker that does not run the caller's script again, which may have no file and no `__main__` guard."""
-
-    def start(self) -> None:
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            super().start()
-        finally:
-            sys.modules["__main__"] = script
-
-
-class _ScriptlessContext(SpawnContext):
-    Process = _ScriptlessProcess
-
-
-@contextmanager
-def process_pool(workers: int, with_script: bool = True) -> Iterator[ProcessPoolExecutor]:
-    """Workers that stop at once when the block fails, and never outlive this process.
-
-    `with_script` has them import the running script, if it is a file, for what it defines.
-    """
-    others = set(multiprocessing.active_children())
-    with_script &= Path(getattr(sys.modules["__main__"], "__file__", "")).is_file()
-    pool = ProcessPoolExecutor(workers, SpawnContext() if with_script else _ScriptlessContext(), _prepare_worker)
-    try:
-        yield pool
-    except BaseException as error:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
-        if isinstance(error, BrokenExecutor):
-            raise TabletError(
-                "A worker process died. If memory ran out, run again with fewer workers; finished work is kept. "
-                'A script must start its work under `if __name__ == "__main__":`.'
-            ) from error
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    # Else NumPy starts a thread for every core in every worker, which passes a cluster's limit on processes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Ctrl-C reaches the whole process group; the parent alone decides what it means.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()

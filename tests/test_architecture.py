@@ -12,9 +12,9 @@ import tablet
 PACKAGE = Path(tablet.__file__).parent
 # A module imports only from its own layer and those before it. The most specific name is its layer.
 LAYERS = (
-    *("errors", "plugins", "system", "retrying", "tables", "records", "metrics", "render", "seeds", "wikipedia", "sql"),
-    *("tasks", "release", "pipeline", "pipeline.images", "pipeline.tapex", "pipeline.demo", "models", "release.hub"),
-    *("evaluation", "training", "exporters", "cli", "__main__"),
+    *("errors", "plugins", "system", "workers", "retrying", "tables", "records", "metrics", "render", "seeds"),
+    *("wikipedia", "sql", "tasks", "release", "pipeline", "pipeline.images", "pipeline.tapex", "pipeline.demo"),
+    *("models", "release.hub", "evaluation", "training", "exporters", "cli", "__main__"),
 )
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path

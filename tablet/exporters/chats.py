@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tablet.errors import TabletError
 from tablet.exporters.job import Export, Row
 
 # These trainers put media in place of such tags, wherever they stand; ms-swift opens what `<img>` encloses.
@@ -25,11 +24,6 @@ class Chat(NamedTuple):
 
 
 def chats(job: Export, split: str) -> Iterator[Chat]:
-    for row in job.rows(split):
-        if "prompt" not in row:
-            raise TabletError(f"The config {job.config!r} holds no examples. Choose another.")
-        if not row["answers"]:
-            job.leave_out(split, "no_answer")
-            continue
+    for row, images in job.with_image_files(job.rows(split)):
         prompt, reply = (_MARKER.sub(f"<{_WORD_JOINER}", row[name][0]["content"]) for name in ("prompt", "completion"))
-        yield Chat(row, prompt, reply, [job.image_file(row["image"]["bytes"])] if row.get("image") else [])
+        yield Chat(row, prompt, reply, images)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from tablet.exporters.job import Export
-from tablet.exporters.structure.annotation import CLASSES, Part
-from tablet.exporters.structure.tables import CONFIG, annotated_tables, write_file
+from tablet.exporters.structure.annotation import CLASSES, Annotation, Part
+from tablet.exporters.structure.tables import CONFIG, Files, Named, write_tables
 from tablet.render.coding import image_format
 
 __all__ = ["CONFIG", "write"]
@@ -20,13 +20,19 @@ def write(job: Export) -> None:
     ids = count(1)
     with ExitStack() as stack:
         opened = cache(lambda split: stack.enter_context(_coco_file(job.folder / f"{split}.json")))
-        for image_id, (name, table_id, split, annotation) in enumerate(annotated_tables(job), 1):
-            (file, images), filename = opened(split), f"{name}.{image_format(annotation.image)}"
-            write_file(job, f"images/{filename}", annotation.image)
-            objects = [{"id": next(ids), "image_id": image_id, **_object(part)} for part in annotation.parts]
-            file.write(",\n" * bool(images) + json.dumps(objects)[1:-1])
-            size = {"width": annotation.width, "height": annotation.height}
-            images.append({"id": image_id, "file_name": filename, **size, "table_id": table_id})
+        for image_id, (table, (image, objects)) in enumerate(write_tables(job, _form), 1):
+            file, images = opened(table.split)
+            numbered = (f'{{"id": {next(ids)}, "image_id": {image_id}, {fields}}}' for fields in objects)
+            file.write(",\n" * bool(images) + ", ".join(numbered))
+            images.append({"id": image_id, **image})
+
+
+def _form(named: Named, annotation: Annotation) -> tuple[Files, tuple[dict[str, Any], list[str]]]:
+    """The image's entry, and each object's fields as JSON. Both still lack their ids."""
+    filename = f"{named.name}.{image_format(annotation.image)}"
+    image = {"file_name": filename, "width": annotation.width, "height": annotation.height, "table_id": named.table_id}
+    objects = [json.dumps(_object(part))[1:-1] for part in annotation.parts]
+    return {f"images/{filename}": annotation.image}, (image, objects)
 
 
 @contextmanager

@@ -88,7 +88,7 @@ def _samples(release: "Release", exam: "Exam") -> Iterator[Sample]:
 
     (view,) = exam.view_names
     shown, left_out = exam.suited(release, set().union(*map(exam.limited, exam.ids(release).values())), view)
-    for row in exam.rows(release, shown, view, lambda _, error: left_out.update([error.reason])):
+    for row in exam.rows(release, shown, view, lambda row, reason, error: left_out.update([reason])):
         if not row["answers"]:
             left_out["no_answer"] += 1
             continue

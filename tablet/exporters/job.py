@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import starmap, tee
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,8 @@ import xxhash
 from tablet.errors import TabletError
 from tablet.release.opening import Release
 from tablet.release.views import View, parse_view
-from tablet.render import RenderError
 from tablet.render.coding import image_format, portable
+from tablet.workers import in_batches, local_workers
 
 Row = dict[str, Any]
 
@@ -52,39 +53,57 @@ class Export:
         return list(dict.fromkeys(shard.split for shard in self.release.shards(self.config, self.split, self.tasks)))
 
     def rows(self, split: str) -> Iterator[Row]:
-        """Each counts as written, unless it is given to `leave_out`."""
+        """The examples that have an answer, which count as written."""
         shards = [shard for shard in self.release.shards(self.config, self.split, self.tasks) if shard.split == split]
+        if any(shard.task is None for shard in shards):
+            raise TabletError(f"The config {self.config!r} holds no examples. Choose another.")
         view = parse_view(self.view)
-        if view != View() and any(shard.kind not in ("examples", "tables") for shard in shards):
+        if view != View() and any(shard.kind != "examples" for shard in shards):
             raise TabletError(f"The config {self.config!r} has no table images, so it has no views.")
-        for batch in self.release.scan(shards, compact=True):
-            for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
-                for row in batch.slice(start, _ROWS_AT_ONCE).to_pylist():
-                    self.result.written[split] += 1
-                    if objection := view.objection(row):
-                        self.leave_out(split, objection)
-                        continue
-                    try:
-                        shown = view.apply(row)
-                    except RenderError as error:
-                        if error.transient:
-                            raise
-                        self.leave_out(split, error.reason)
-                        continue
-                    yield shown
+
+        def answered() -> Iterator[Row]:
+            for batch in self.release.scan(shards, compact=True):
+                for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
+                    for row in batch.slice(start, _ROWS_AT_ONCE).to_pylist():
+                        self.result.written[split] += 1
+                        if row["answers"]:
+                            yield row
+                        else:
+                            self.leave_out(split, "no_answer")
+
+        def unshown(row: object, reason: str, error: Exception | None) -> None:
+            if error:
+                raise error
+            self.leave_out(split, reason)
+
+        return view.each(answered(), unshown, self.workers)
 
     def leave_out(self, split: str, reason: str) -> None:
         self.result.written[split] -= 1
         self.result.left_out[reason] += 1
 
-    def image_file(self, content: bytes) -> str:
-        """The path, from the export's folder, of the one copy of an image, in a format that every tool reads."""
-        if (digest := xxhash.xxh3_128_hexdigest(content)) not in self._images:
-            content = portable(content)
-            self._images[digest] = path = f"images/{digest[:2]}/{digest}.{image_format(content)}"
-            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / path).write_bytes(content)
-        return self._images[digest]
+    def with_image_files(self, rows: Iterable[Row]) -> Iterator[tuple[Row, list[str]]]:
+        """Each with its image's one file, if it has an image: a path from the export's folder."""
+
+        def first_copy(row: Row, digest: str) -> bytes | None:
+            if not digest or digest in self._images:
+                return None
+            self._images[digest] = ""
+            return row["image"]["bytes"]
+
+        kept, sent = tee((row, _digest(row.get("image"))) for row in rows)
+        # Only stored images need another format.
+        with local_workers(self.workers if parse_view(self.view) == View() else 1) as mapper:
+            contents = in_batches(mapper, _portable, starmap(first_copy, sent))
+            for (row, digest), content in zip(kept, contents, strict=True):
+                if content:
+                    self._images[digest] = f"images/{digest[:2]}/{digest}.{image_format(content)}"
+                    self.write_file(self._images[digest], content)
+                yield row, [self._images[digest]] if digest else []
+
+    def write_file(self, path: str, content: bytes) -> None:
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_bytes(content)
 
     def write_lines(self, name: str, records: Iterable[Mapping[str, Any]]) -> None:
         """JSON Lines. No file is made for no records, as loaders refuse an empty one."""
@@ -93,6 +112,14 @@ class Export:
             is_empty = not file.tell()
         if is_empty:
             (self.folder / name).unlink()
+
+
+def _digest(image: Mapping[str, Any] | None) -> str:
+    return xxhash.xxh3_128_hexdigest(image["bytes"]) if image else ""
+
+
+def _portable(image: bytes | None) -> bytes | None:
+    return image and portable(image)
 
 
 @contextmanager

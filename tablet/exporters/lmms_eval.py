@@ -51,8 +51,6 @@ def write(job: Export) -> None:
     """`tablet_<task>` is a task's test split and `tablet_<task>_validation` the other. `tablet` has one of each."""
     in_group: dict[str, str] = {}
     for split in [job.split] if job.split else [name for name in ("test", "validation") if name in job.splits]:
-        if any(shard.task is None for shard in job.release.shards(job.config, split, job.tasks)):
-            raise TabletError(f"The config {job.config!r} holds no examples. Choose another.")
         for task, first in _write_docs(job.folder, split, _docs(job, split)).items():
             name = f"{GROUP}_{task}" + f"_{split}" * (split != "test")
             in_group.setdefault(task, name)
@@ -91,9 +89,6 @@ def aggregate(values: Sequence[Any]) -> float:
 def _docs(job: Export, split: str) -> Iterator[Row]:
     origin = {"release_digest": job.release.digest, "config": job.config, "view": parse_view(job.view).name}
     for row in job.rows(split):
-        if not row["answers"]:
-            job.leave_out(split, "no_answer")
-            continue
         yield {
             **{name: row.get(name) for name in ("id", "task", "answers", "atomic", "image")},
             "table_id": row["table_id"] or row["id"],

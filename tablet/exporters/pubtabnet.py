@@ -7,7 +7,7 @@ from typing import Any
 
 from tablet.exporters.job import Export
 from tablet.exporters.structure.annotation import WORD, Annotation
-from tablet.exporters.structure.tables import CONFIG, SHORT_SPLITS, annotated_tables, write_file
+from tablet.exporters.structure.tables import CONFIG, SHORT_SPLITS, Files, Named, write_tables
 from tablet.render.coding import image_format
 from tablet.render.roles import header_rows
 from tablet.tables import Table
@@ -16,22 +16,20 @@ __all__ = ["CONFIG", "write"]
 
 
 def write(job: Export) -> None:
-    job.write_lines("PubTabNet_2.0.0.jsonl", _records(job))
+    records = (record | {"imgid": number} for number, (_, record) in enumerate(write_tables(job, _form)))
+    job.write_lines("PubTabNet_2.0.0.jsonl", records)
 
 
-def _records(job: Export) -> Iterator[dict[str, Any]]:
-    for number, (name, table_id, split, annotation) in enumerate(annotated_tables(job)):
-        filename = f"{name}.{image_format(annotation.image)}"
-        write_file(job, f"{SHORT_SPLITS[split]}/{filename}", annotation.image)
-        yield {
-            "filename": filename,
-            "split": SHORT_SPLITS[split],
-            "imgid": number,
-            "html": {"structure": {"tokens": list(_tokens(annotation.table))}, "cells": _cells(annotation)},
-            "table_id": table_id,
-            "style": annotation.style,
-            "boxes": annotation.boxes(),
-        }
+def _form(named: Named, annotation: Annotation) -> tuple[Files, dict[str, Any]]:
+    filename, split = f"{named.name}.{image_format(annotation.image)}", SHORT_SPLITS[named.split]
+    return {f"{split}/{filename}": annotation.image}, {
+        "filename": filename,
+        "split": split,
+        "html": {"structure": {"tokens": list(_tokens(annotation.table))}, "cells": _cells(annotation)},
+        "table_id": named.table_id,
+        "style": annotation.style,
+        "boxes": annotation.boxes(),
+    }
 
 
 def _tokens(table: Table) -> Iterator[str]:

@@ -5,29 +5,30 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tablet.exporters.job import Export
 from tablet.exporters.structure.annotation import CELL, WORD, Annotation
-from tablet.exporters.structure.tables import CONFIG, SHORT_SPLITS, annotated_tables, write_file
+from tablet.exporters.structure.tables import CONFIG, SHORT_SPLITS, Files, Named, write_tables
 from tablet.render.coding import MAX_JPEG_SIDE, decode, encode, image_format
 
 __all__ = ["CONFIG", "write"]
 
 
 def write(job: Export) -> None:
-    for name, _, split, annotation in annotated_tables(job):
-        if max(annotation.width, annotation.height) > MAX_JPEG_SIDE:
-            job.leave_out(split, "too_large")
-            continue
-        image, folder = annotation.image, SHORT_SPLITS[split]
-        if image_format(image) != "jpeg":
-            image = encode(decode(image), "JPEG", quality=95, subsampling=0)
-        words = [
-            {"bbox": word.bounds, "text": word.text, "flags": 0, "span_num": number, "line_num": 0, "block_num": 0}
-            for number, word in enumerate(annotation.of_kind(WORD))
-        ]
-        write_file(job, f"images/{name}.jpg", image)
-        write_file(job, f"words/{name}_words.json", json.dumps(words).encode())
-        write_file(job, f"{folder}/{name}.xml", _xml(f"{name}.jpg", annotation))
-        with (job.folder / f"{folder}_filelist.txt").open("a", encoding="utf-8") as listing:
-            print(f"{folder}/{name}.xml", file=listing)
+    for table, path in write_tables(job, _form):
+        with (job.folder / f"{SHORT_SPLITS[table.split]}_filelist.txt").open("a", encoding="utf-8") as listing:
+            print(path, file=listing)
+
+
+def _form(named: Named, annotation: Annotation) -> tuple[Files, str] | str:
+    if max(annotation.width, annotation.height) > MAX_JPEG_SIDE:
+        return "too_large"
+    name, image, path = named.name, annotation.image, f"{SHORT_SPLITS[named.split]}/{named.name}.xml"
+    if image_format(image) != "jpeg":
+        image = encode(decode(image), "JPEG", quality=95, subsampling=0)
+    words = [
+        {"bbox": word.bounds, "text": word.text, "flags": 0, "span_num": number, "line_num": 0, "block_num": 0}
+        for number, word in enumerate(annotation.of_kind(WORD))
+    ]
+    files = {f"images/{name}.jpg": image, f"words/{name}_words.json": json.dumps(words).encode()}
+    return files | {path: _xml(f"{name}.jpg", annotation)}, path
 
 
 def _xml(filename: str, annotation: Annotation) -> bytes:

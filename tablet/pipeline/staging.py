@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from tablet.errors import TabletError
-from tablet.pipeline.executors import Execution, Mapper
+from tablet.pipeline.executors import Execution
 from tablet.pipeline.jobs import BUILT_IN, WORK, Job, Receipt
 from tablet.pipeline.previous import Previous
 from tablet.release.audit import write_audit
@@ -27,6 +27,7 @@ from tablet.release.shards import Destination, checksum, is_intact
 from tablet.release.showcase import write_showcase
 from tablet.system import progress, write_whole, writing_to
 from tablet.tasks.registry import TASKS
+from tablet.workers import Mapper
 
 log = logging.getLogger(__name__)
 

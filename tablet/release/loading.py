@@ -40,7 +40,8 @@ def load(
     shards = opened.shards(config, split, tasks)
     if not shards:
         raise TabletError("`tasks` is empty. Name at least one, or leave it out to load them all.")
-    source = ShardSource(opened, shards, _view(view, config, shards))
+    # A stream may be left at any row, and a data loader brings workers of its own.
+    source = ShardSource(opened, shards, _view(view, config, shards), workers=1 if streaming else None)
     dataset = source.as_streaming_dataset(split) if streaming else _unpacked(source, opened, shards)
     remember(opened)
     if images and "image" not in dataset.features:

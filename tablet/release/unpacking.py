@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -42,8 +42,8 @@ class _Stretch(NamedTuple):
 
 
 class ShardSource(ArrowBasedBuilder):
-    def __init__(self, release: Release, shards: Sequence[Shard], view: View | None = None) -> None:
-        self._release, self._shards, self._view = release, shards, view
+    def __init__(self, release: Release, shards: Sequence[Shard], view: View | None, workers: int | None) -> None:
+        self._release, self._shards, self._view, self._workers = release, shards, view, workers
         # This names the cache, so a rebuild is never served old rows.
         shown = view and (view.name, __version__, view.draws and render.environment()["digest"])
         content = repr([release.location, shown, *(shard.sha256 for shard in shards)])
@@ -64,10 +64,17 @@ class ShardSource(ArrowBasedBuilder):
 
     def _generate_tables(self, stretches: list[_Stretch]) -> Iterator[tuple[Key, pa.Table]]:
         schema, left_out, kept = self.info.features.arrow_schema, Counter[str](), 0
+
+        def leave_out(row: Mapping[str, Any], reason: str, error: Exception | None) -> None:
+            if error:
+                raise ViewError(f"{row['id']} cannot be shown in this view: {error}") from error
+            left_out[reason] += 1
+
         for number, stretch in enumerate(stretches):
             tables = self._row_groups(stretch)
             if self._view:
-                rows = _viewed(self._view, tables, left_out)
+                batches = (batch for table in tables for batch in table.to_batches(_VIEWED_AT_ONCE))
+                rows = self._view.each((row for part in batches for row in part.to_pylist()), leave_out, self._workers)
                 tables = (pa.Table.from_pylist(batch, schema) for batch in batched(rows, _VIEWED_AT_ONCE))
             for place, table in enumerate(tables):
                 kept += len(table)
@@ -82,16 +89,3 @@ class ShardSource(ArrowBasedBuilder):
         with self._release.parquet(stretch.shard) as file:
             for group in stretch.groups or range(file.num_row_groups):
                 yield file.read_row_group(group, use_threads=False)
-
-
-def _viewed(view: View, tables: Iterator[pa.Table], left_out: Counter[str]) -> Iterator[dict[str, Any]]:
-    for row in (row for table in tables for batch in table.to_batches(_VIEWED_AT_ONCE) for row in batch.to_pylist()):
-        if reason := view.objection(row):
-            left_out[reason] += 1
-            continue
-        try:
-            yield view.apply(row)
-        except render.RenderError as error:
-            if error.transient:
-                raise ViewError(f"{row['id']} cannot be shown as {view.name}: {error}") from error
-            left_out[error.reason] += 1

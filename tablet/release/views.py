@@ -3,35 +3,49 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count
-from typing import Any
+from itertools import count, tee
+from typing import Any, NamedTuple
 
 from tablet.errors import TabletError, unknown
 from tablet.records import rank
 from tablet.release.grounds import grounds_of, holds_in_look, holds_in_text
-from tablet.render import draw, resolve_style
+from tablet.render import RenderError, draw, resolve_style
 from tablet.render.damage import CHANGES_COLORS, DAMAGES, Damaged, damage
 from tablet.render.unstyling import unstyled
-from tablet.seeds import SEEDS
+from tablet.seeds.registry import BUILT_IN, SEEDS
+from tablet.system import usable_cores
 from tablet.tables import Table, TableError, highlight_html, read_html
 from tablet.tables.cleaning import own_cells, parse_document
 from tablet.tables.views import WRITERS, to_text
 from tablet.tasks.legibility import mirrored
+from tablet.workers import in_batches, local_workers
 
 Row = Mapping[str, Any]
+LeaveOut = Callable[[Row, str, RenderError | None], None]
+"""Told of a row that a view cannot show: the reason to count it by, and the error if another try might succeed."""
 
 STORED = "stored"
 COLUMNS = ("id", "task", "seed", "html", "prompt", "atomic", "table_id", "image_source", "style")
 """All that `objection` and `suits` read."""
 
+_MOST_WORKERS = 8
+"""Unless a number is given. Each has a browser, and training may be running beside them."""
 _ANY_LOOK = ("random", "mixed")
 # How the tasks' wordings speak of the image.
 _REWORDINGS = {
     "The image shows": "The text above shows",
     " in the image": " in the text above",
 }
+
+
+class _Request(NamedTuple):
+    id: str
+    variation: int
+    html: str = ""
+    style: str = ""
+    image: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -81,24 +95,61 @@ class View:
         """The row as this view shows it. Another `variation` gives another member of a look, and other damage."""
         if reason := self.objection(row):
             raise TabletError(f"The view {self.name} does not suit {row['id']} ({reason}). Leave such rows out.")
-        if self.text:
-            return _as_text(row, self.text)
-        shown = dict(row)
+        return self._shown(row, self._redrawn(self._request(row, variation)))
+
+    def each(self, rows: Iterable[Row], leave_out: LeaveOut, workers: int | None = None) -> Iterator[dict[str, Any]]:
+        """`apply` in order, with the images made on workers."""
+
+        def suited() -> Iterator[Row]:
+            for row in rows:
+                if reason := self.objection(row):
+                    leave_out(row, reason, None)
+                else:
+                    yield row
+
+        kept, sent = tee(suited())
+        workers = workers or min(usable_cores(), _MOST_WORKERS)
+        with local_workers(workers if self.look or self.damage else 1) as mapper:
+            for row, made in zip(kept, in_batches(mapper, self._attempt, map(self._request, sent)), strict=True):
+                if isinstance(made, RenderError):
+                    leave_out(row, made.reason, made if made.transient else None)
+                else:
+                    yield self._shown(row, made)
+
+    def _request(self, row: Row, variation: int = 0) -> _Request:
+        """The look is chosen here, since a worker does not know the tasks that a script has registered."""
         if self.look:
-            (html, highlights), style = unstyled(row["html"]), self.style_for(row, grounds_of(row), variation)
-            (drawn,) = draw(html, style, [highlights])
-            shown |= _image_columns(drawn.image, drawn.width, drawn.height)
-            shown |= {"html": highlight_html(html, highlights), "style": style, "image_source": "synthetic"}
-            shown["complexity"] = drawn.complexity
-        if self.damage and (damaged := self.damaged(shown["image"]["bytes"], row["id"], variation)):
-            shown |= _image_columns(damaged.image, damaged.width, damaged.height)
-        return shown
+            return _Request(row["id"], variation, row["html"], self.style_for(row, grounds_of(row), variation))
+        return _Request(row["id"], variation, image=row["image"]["bytes"]) if self.damage else _Request("", variation)
+
+    def _attempt(self, request: _Request) -> dict[str, Any] | RenderError:
+        try:
+            return self._redrawn(request)
+        except RenderError as error:
+            return error
+
+    def _redrawn(self, request: _Request) -> dict[str, Any]:
+        """The columns that a look and damage change."""
+        image, columns = request.image, {}
+        if self.look:
+            html, highlights = unstyled(request.html)
+            (drawn,) = draw(html, request.style, [highlights])
+            columns = _image_columns(image := drawn.image, drawn.width, drawn.height)
+            columns |= {"html": highlight_html(html, highlights), "style": request.style, "image_source": "synthetic"}
+            columns["complexity"] = drawn.complexity
+        if damaged := self.damaged(image, request.id, request.variation):
+            columns |= _image_columns(damaged.image, damaged.width, damaged.height)
+        return columns
+
+    def _shown(self, row: Row, redrawn: Row) -> dict[str, Any]:
+        return _as_text(row, self.text) if self.text else {**row, **redrawn}
 
     def style_for(self, row: Row, grounds: frozenset[str], variation: int = 0) -> str:
         """A table has one look in all its rows, except where `random` or `mixed` must pass over one for a label."""
         if self.look is None:
             return row["style"]
-        source = SEEDS[row["seed"]].looks if row["seed"] in SEEDS else "general"
+        # Another process may not know the other seeds, and must draw the same.
+        source = SEEDS[row["seed"]].looks if row["seed"] in BUILT_IN else "general"
         styles = (resolve_style(self.look, f"{row['table_id']}/{attempt}", variation, source) for attempt in count())
         if self.look not in _ANY_LOOK:
             return next(styles)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,8 +12,9 @@ from tablet.render.drawing import draw
 from tablet.render.errors import RenderError
 from tablet.render.machine import environment
 from tablet.render.styles import resolve_style
-from tablet.system import process_pool, write_whole
+from tablet.system import write_whole
 from tablet.tables.files import read_table_file
+from tablet.workers import in_order, local_workers
 
 logger = logging.getLogger(__name__)
 
@@ -43,15 +43,9 @@ def render_files(
     out.mkdir(parents=True, exist_ok=True)
 
     names = _Names(file.stem for file in files)
-    with ExitStack() as stack:
-        workers = min(workers, len(files))
-        job = partial(_draw_file, style=style, encoding=encoding)
-        results = (
-            stack.enter_context(process_pool(workers, with_script=False)).map(job, files)
-            if workers > 1
-            else map(job, files)
-        )
-        for file, (images, problems) in zip(files, results, strict=True):
+    job = partial(_draw_file, style=style, encoding=encoding)
+    with local_workers(max(1, min(workers, len(files)))) as mapper:
+        for file, (images, problems) in in_order(mapper, job, files):
             written = [out / f"{names.claim(image.name, file)}.png" for image in images]
             for image, path in zip(images, written, strict=True):
                 write_whole(path, image.png)

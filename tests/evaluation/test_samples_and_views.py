@@ -115,12 +115,13 @@ def test_a_view_is_signed_and_what_it_leaves_out_is_counted(release, out, capsys
 
 
 def test_a_table_that_cannot_be_drawn_is_left_out_not_wrong(release, out, monkeypatch):
-    def apply(self, row):
-        if row["id"].endswith("/9"):
+    def redrawn(self, request):
+        if request.id.endswith("/9"):
             raise RenderError("Too large.", "too_large")
-        return row
+        return {}
 
-    monkeypatch.setattr(View, "apply", apply)
+    monkeypatch.setattr(View, "_redrawn", redrawn)
+    monkeypatch.setattr("tablet.release.views._MOST_WORKERS", 1)
     for _ in range(2):
         progress = predict(Scripted(), release, out, tasks=["wikitq"], views=["look:journal"])
         assert (progress.asked, progress.left_out) == (35, {"look:journal": {"no_html": 4, "too_large": 1}})

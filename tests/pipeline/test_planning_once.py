@@ -7,10 +7,10 @@ import pytest
 
 import tablet
 from tablet.cli.main import main
-from tablet.pipeline.executors import in_order
 from tablet.pipeline.images import planning, seed_records
 from tablet.pipeline.images.estimate import estimate
 from tablet.seeds import Download, Seed, register_seed, totto
+from tablet.workers import in_order
 from tests.release.made_up import OPEN, build, drops, grid, ids, question, questions, rows, seed, table
 from tests.seeds import fixtures
 from tests.seeds.test_download import server  # noqa: F401

@@ -7,21 +7,21 @@ import pytest
 from PIL import Image
 
 from tablet.errors import TabletError
-from tablet.pipeline import executors
-from tablet.pipeline.executors import Execution, in_batches
 from tablet.seeds import read_seed
+from tablet.workers import in_batches, local_workers
 from tests.seeds import fixtures
 
 
 @pytest.fixture(scope="module")
 def workers():
-    with Execution(workers=2).start() as mapper:
+    with local_workers(2) as mapper:
         yield mapper
 
 
 @pytest.fixture
 def on_workers(workers, monkeypatch):
-    monkeypatch.setattr(executors, "_ITEMS_A_BATCH", 1)
+    monkeypatch.setattr("tablet.workers._ITEMS_A_BATCH", 1)
+    monkeypatch.setattr("tablet.workers._BATCHES_FOR_WORKERS", 1)
     return partial(read_seed, mapper=partial(in_batches, workers))
 
 

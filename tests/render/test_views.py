@@ -188,3 +188,14 @@ def test_views_of_a_real_release_keep_ids_and_labels(name, sample_release):
         shown = view.apply(row)
         assert all(shown[column] == row[column] for column in ("id", "answers", "completion", "atomic"))
         assert shown.keys() == row.keys() - ({"image"} if view.text else set())
+
+
+@pytest.mark.parametrize("name", ["look:random+damage:photo", "damage:jpeg"])
+def test_workers_show_rows_as_one_process_does(name, monkeypatch):
+    monkeypatch.setattr("tablet.workers._ITEMS_A_BATCH", 1)
+    view, left_out = parse_view(name), []
+    rows = [drawn(row_of(html, id=f"table_qa/test/{n}")) for n, html in enumerate([PLAIN, MERGED, GROUPED, COLORED])]
+    broken = row_of(PLAIN.replace("Oslo", "\U0010fff0"), id="broken", image={"bytes": b"not an image"})
+    shown = view.each([*rows[:2], broken, *rows[2:]], lambda row, *why: left_out.append((row["id"], *why)), workers=2)
+    assert list(shown) == list(map(view.apply, rows))
+    assert left_out == [("broken", "missing_glyphs" if view.look else "bad_image", None)]

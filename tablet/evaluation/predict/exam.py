@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,8 +18,7 @@ from tablet.release.benchmark import EVAL_CONFIG
 from tablet.release.manifest import Shard
 from tablet.release.opening import Release
 from tablet.release.schema import EXAMPLE_KINDS, message
-from tablet.release.views import COLUMNS, STORED, parse_view
-from tablet.render.errors import RenderError
+from tablet.release.views import COLUMNS, STORED, LeaveOut, parse_view
 from tablet.tasks import TASKS
 from tablet.tasks.rewording import ask_for_reasoning
 
@@ -100,22 +99,12 @@ class Exam:
             raise TabletError(f"The view {view} leaves out every row ({reasons}). Choose another view, task or config.")
         return shown, left_out
 
-    def rows(
-        self, release: Release, ids: Collection[str], view: str, undrawn: Callable[[str, RenderError], None]
-    ) -> Iterator[Row]:
+    def rows(self, release: Release, ids: Collection[str], view: str, undrawn: LeaveOut) -> Iterator[Row]:
         """Those with the given ids, as the model gets them. Images are read only from row groups that hold one."""
-        for shard in self.shards(release):
-            for row in rows_among(release, shard, ids):
-                try:
-                    posed = self.posed(row, view)
-                except RenderError as error:
-                    undrawn(row["id"], error)
-                else:
-                    yield posed
+        stored = (row for shard in self.shards(release) for row in rows_among(release, shard, ids))
+        return parse_view(view).each(map(self._worded, stored), undrawn)
 
-    def questions(
-        self, release: Release, ids: Collection[str], view: str, undrawn: Callable[[str, RenderError], None]
-    ) -> Iterator[Question]:
+    def questions(self, release: Release, ids: Collection[str], view: str, undrawn: LeaveOut) -> Iterator[Question]:
         shots = self._shots(release, sorted({id.partition("/")[0] for id in ids}), view) if self.shots else {}
         opening = [Turn("system", self.system)] if self.system else []
         for row in self.rows(release, ids, view, undrawn):
@@ -128,9 +117,10 @@ class Exam:
         return self.max_new_tokens or (LONG_REPLY_TOKENS if is_long else REPLY_TOKENS)
 
     def posed(self, row: Row, view: str) -> Row:
-        if self.reason:
-            row = {**row, "prompt": message("user", ask_for_reasoning(row))}
-        return row if view == STORED else parse_view(view).apply(row)
+        return parse_view(view).apply(self._worded(row))
+
+    def _worded(self, row: Row) -> Row:
+        return {**row, "prompt": message("user", ask_for_reasoning(row))} if self.reason else row
 
     def _shots(self, release: Release, tasks: Sequence[str], view: str) -> dict[str, list[Row]]:
         """For each task, training rows on two tables. The second stands in when the first's table is asked."""

@@ -21,7 +21,6 @@ from tablet.evaluation.predict.questions import Failure, Model, Reply
 from tablet.evaluation.runs import IN_MEMORY, PathLike, Predictions, Run
 from tablet.models.run_record import Score
 from tablet.release.opening import Release, open_release
-from tablet.render.errors import RenderError
 from tablet.system import progress
 
 log = logging.getLogger(__name__)
@@ -163,11 +162,11 @@ def _ask(
         if len(failures) <= _FAILURES_SHOWN:
             log.warning("%s is unanswered: %s", *failure)
 
-    def undrawn(example: str, error: RenderError) -> None:
-        if error.transient:
-            fail(Failure(example, str(error)))
+    def undrawn(row: Mapping[str, Any], reason: str, error: Exception | None) -> None:
+        if error:
+            fail(Failure(row["id"], str(error)))
         else:
-            journal.leave_out(run, example, error.reason)
+            journal.leave_out(run, row["id"], reason)
 
     outcomes = model.answer(exam.questions(release, pending, run.view, undrawn)) if pending else ()
     for outcome in progress(f"Predicting ({run.view})", len(pending), "rows", outcomes):

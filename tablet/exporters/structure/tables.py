@@ -1,10 +1,9 @@
 """The tables that an export covers, each once and in one split."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import xxhash
 
@@ -13,48 +12,55 @@ from tablet.exporters.job import Export, Row
 from tablet.exporters.structure.annotation import Annotation, annotate
 from tablet.records import SPLITS
 from tablet.release.schema import EXAMPLE_KINDS
-from tablet.release.views import parse_view
-from tablet.system import batched, process_pool, progress
+from tablet.release.views import View, parse_view
+from tablet.system import progress
+from tablet.workers import on_workers
 
 CONFIG = "tables"
 SHORT_SPLITS = {"train": "train", "validation": "val", "test": "test"}
 """As PubTabNet and PubTables-1M name their folders."""
 
 _COLUMNS = ("table_id", "seed", "splits", "html", "style", "image")
-_TABLES_A_WORKER = 32
+
+Record = TypeVar("Record")
 
 
-class Annotated(NamedTuple):
+class Named(NamedTuple):
     name: str
     """Unique, and fit to name a file."""
     table_id: str
     split: str
-    annotation: Annotation
 
 
-def annotated_tables(job: Export, needs_boxes: bool = True) -> Iterator[Annotated]:
-    """Each counts as written, unless it is given to `job.leave_out`."""
+Files = dict[str, bytes]
+"""By their paths from the export's folder."""
+Form = Callable[[Named, Annotation], tuple[Files, Record] | str]
+"""A table's files in one format, and what the format lists of it; or the reason why it has no place there."""
+
+
+def write_tables(job: Export, form: Form[Record], needs_boxes: bool = True) -> Iterator[tuple[Named, Record]]:
+    """Writes each table's files as its record is taken. `form` runs on the workers."""
     view = parse_view(job.view)
     if not view.shows_image:
         raise TabletError(f"This format pairs images with labels, and {view.name} has none. Choose a look or damage.")
-    work, rows = partial(annotate, view, needs_boxes), progress("Annotating", None, "tables", _rows(job))
-    with ExitStack() as stack:
-        pool = None
-        for batch in batched(rows, _TABLES_A_WORKER * job.workers):
-            # A few tables are done before another process has started.
-            if pool is None and job.workers > 1 and len(batch) > _TABLES_A_WORKER:
-                pool = stack.enter_context(process_pool(job.workers, with_script=False))
-            for row, result in zip(batch, (pool.map if pool else map)(work, batch), strict=True):
-                job.result.written[row["split"]] += 1
-                if isinstance(result, str):
-                    job.leave_out(row["split"], result)
-                else:
-                    yield Annotated(row["name"], row["table_id"], row["split"], result)
+    results = on_workers(partial(_in_form, form, view, needs_boxes), _rows(job), job.workers)
+    for row, result in progress("Annotating", None, "tables", results):
+        job.result.written[row["split"]] += 1
+        if isinstance(result, str):
+            job.leave_out(row["split"], result)
+            continue
+        for path, content in result[0].items():
+            job.write_file(path, content)
+        yield _named(row), result[1]
 
 
-def write_file(job: Export, path: str, content: bytes) -> None:
-    (job.folder / path).parent.mkdir(exist_ok=True)
-    (job.folder / path).write_bytes(content)
+def _in_form(form: Form[Record], view: View, needs_boxes: bool, row: Row) -> tuple[Files, Record] | str:
+    annotation = annotate(view, needs_boxes, row)
+    return annotation if isinstance(annotation, str) else form(_named(row), annotation)
+
+
+def _named(row: Row) -> Named:
+    return Named(row["name"], row["table_id"], row["split"])
 
 
 def _rows(job: Export) -> Iterator[Row]:

@@ -7,7 +7,6 @@ from itertools import product
 from pathlib import Path
 from random import Random
 
-from tablet.pipeline.executors import Mapper, in_order
 from tablet.pipeline.images.draft_plan import DraftPlan
 from tablet.pipeline.images.leaked_tables import TestTables
 from tablet.pipeline.images.plan import Base
@@ -19,6 +18,7 @@ from tablet.records import SPLITS, Dropped
 from tablet.seeds import Seed, get_seed
 from tablet.system import batched, progress
 from tablet.tasks import TASKS
+from tablet.workers import Mapper, in_order
 
 _BASES_A_BATCH = 8
 

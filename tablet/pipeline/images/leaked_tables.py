@@ -5,13 +5,13 @@ from functools import cached_property, partial
 from itertools import chain, groupby
 from pathlib import Path
 
-from tablet.pipeline.executors import Mapper, in_order
 from tablet.pipeline.images.draft_plan import DraftPlan
 from tablet.pipeline.images.plan import Base
 from tablet.pipeline.images.seed_store import open_seed_store
 from tablet.pipeline.leakage import KnownTables, fingerprint
 from tablet.system import batched
 from tablet.tables.overlap import Fingerprint
+from tablet.workers import Mapper, in_order
 
 _TABLES_A_BATCH = 32
 

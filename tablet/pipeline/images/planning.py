@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tablet.errors import TabletError
-from tablet.pipeline.executors import Execution
 from tablet.pipeline.given_seeds import GivenSeed, given_seeds
 from tablet.pipeline.images.draft_plan import new_plan
 from tablet.pipeline.images.exclusions import exclude
@@ -20,6 +19,7 @@ from tablet.pipeline.images.sharding import cut
 from tablet.pipeline.jobs import BUILT_IN, key_of
 from tablet.pipeline.spec import Spec
 from tablet.pipeline.staging import Staging
+from tablet.workers import local_workers
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ def chosen_seeds(spec: Spec) -> dict[str, GivenSeed]:
 def make_plan(stage: Staging, spec: Spec, seeds: Mapping[str, GivenSeed], plans: PlanCache) -> Planned:
     stage.previous.hand_over(seeds.values())
     # Ray's nodes share the output folder, but need not see the seeds' files.
-    with Execution(stage.execution.workers).start() if stage.execution.ray else nullcontext(stage.map) as local:
+    with local_workers(stage.execution.workers) if stage.execution.ray else nullcontext(stage.map) as local:
         stores = read_seeds(spec, list(seeds.values()), plans, local)
     key = None
     if all(map(plans.keeps, stores.values())) and _generated(spec, seeds) <= BUILT_IN:

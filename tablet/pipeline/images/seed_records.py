@@ -10,7 +10,6 @@ from pathlib import Path
 
 from tablet.errors import TabletError
 from tablet.pipeline.accounting import OVER_LIMIT
-from tablet.pipeline.executors import Mapper, in_batches
 from tablet.pipeline.given_seeds import GivenSeed
 from tablet.pipeline.images.generated_rows import generated_elsewhere, quotas
 from tablet.pipeline.images.plan_cache import PlanCache, make_once
@@ -24,6 +23,7 @@ from tablet.seeds.registry import BUILT_IN
 from tablet.system import cache_folder, progress
 from tablet.tasks import get_task
 from tablet.wikipedia import recover
+from tablet.workers import Mapper, in_batches
 
 
 @dataclass(frozen=True)
