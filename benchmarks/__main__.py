@@ -22,8 +22,9 @@ USUAL = (
     "readers",
     "sheets",
     "commands",
+    "features",
 )
-LONG = ("scale", "documents", "reasoning", "rl")
+LONG = ("large", "scale", "documents", "reasoning", "rl")
 
 
 def main() -> int:

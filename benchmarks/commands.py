@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import sys
 import tempfile
 import time
@@ -16,7 +17,7 @@ import pyarrow.parquet as pq
 
 import tablet
 from benchmarks.enlarging import WRITERS
-from benchmarks.measuring import measure
+from benchmarks.measuring import Cost, measure
 from tablet.cli.summary import print_table
 from tablet.release.opening import Release, open_release
 from tablet.system import in_bytes
@@ -37,16 +38,20 @@ def costs(folder: Path, wikitq: Path, *selection: str) -> dict[str, str]:
     environment = os.environ | {"TABLET_CACHE": str(folder / "cache"), "HF_DATASETS_CACHE": str(folder / "datasets")}
     found = {}
 
-    def run(label: str, *arguments: object) -> float:
+    def run(label: str, *arguments: object) -> Cost:
         cost = measure(sys.executable, *arguments, environment=environment)
         found[label] = f"{cost.seconds:.1f} s" + (f", {cost.peak_bytes / 1e6:,.0f} MB" if cost.seconds > 2 else "")
-        return cost.seconds
+        return cost
 
     out, other, predictions = folder / "release", folder / "other", folder / "run.jsonl"
     build = "-m", "tablet", "build", f"--seed=wikitq={wikitq}", "--task=wikitq", *selection
     first = run("build", *build, "--out", out)
     again = run("build again, unchanged", *build, "--out", out)
-    found["unchanged / first build"] = f"{again / first:.1%}"
+    found["unchanged / first build"] = f"{again.seconds / first.seconds:.1%}"
+    found["CPU time of the first build in its main process"] = f"{first.main_share:.1%}"
+    if selection:
+        shutil.rmtree(folder / "cache/images")
+        run("build of a seed that was read before", *build, "--cap=1000", "--out", folder / "trial")
     (folder / "spec.toml").write_text("random_seed = 1")
     run("build with other prompts", *build, folder / "spec.toml", "--out", other)
 
@@ -107,7 +112,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     args = parser.parse_args()
     columns = [costs_at(size, args.seeds.resolve() / "wikitq") for size in args.sizes]
-    print_table(["", *args.sizes], [[label, *(column[label] for column in columns)] for label in columns[0]])
+    print_table(["", *args.sizes], [[label, *(column.get(label, "") for column in columns)] for label in columns[0]])
     for label, *arguments in (("import tablet", "-c", "import tablet"), ("tablet --help", "-m", "tablet", "--help")):
         print(f"{label}: {min(measure(sys.executable, *arguments).seconds for _ in range(5)):.2f} s")
 
