@@ -38,6 +38,9 @@ class ImageCache:
         self._folder = cache_folder("images")
         self._table = hashlib.sha256(f"{environment()['digest']} {style} {webp}\n{html}".encode()).hexdigest()
 
+    def has(self, highlighted: Sequence[int]) -> bool:
+        return self._path(highlighted).exists()
+
     def get(self, highlighted: Sequence[int]) -> Drawn | None:
         """An entry that a power cut or a bad disk has damaged counts as absent."""
         path = self._path(highlighted)

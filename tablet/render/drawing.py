@@ -105,8 +105,9 @@ def draw(
     try:
         html = html if isinstance(html, str) else _html_of(html)
         html.encode()  # The parser would drop half of a surrogate pair in silence.
-        html = clean_html(html)
-        cache = ImageCache(html, style, webp)
+        # Only cleaned markup has entries, so markup that has one needs no cleaning.
+        if not (variants and (cache := ImageCache(html, style, webp)).has(variants[0])):
+            cache = ImageCache(html := clean_html(html), style, webp)
         images = {variant: drawn for variant in set(variants) if (drawn := cache.get(variant))}
         if wanted := sorted(set(variants) - images.keys()):
             for variant, drawn in _draw_variants(html, css, wanted, webp).items():

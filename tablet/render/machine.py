@@ -14,7 +14,7 @@ from tablet.errors import TabletError
 from tablet.render.fonts import ADDED_FONTS, font_files, unpacked_packages
 
 SET_UP = "python -m tablet.render.setup"
-DRAWING_VERSION = 5
+DRAWING_VERSION = 6
 """Raise it with any change to how a cleaned table is drawn, measured or coded. tests/render/test_golden.py tells."""
 
 _SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")

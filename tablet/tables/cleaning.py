@@ -107,8 +107,9 @@ def own_cells(table: LexborNode) -> list[LexborNode]:
 
 def placed_cells(table: LexborNode) -> list[tuple[LexborNode, Cell]]:
     """Each own cell with its position and spans, but not its text."""
-    rows = [[Entry("", *spans(cell, left)) for cell in children(row, "td", "th")] for row, left in own_rows(table)]
-    return list(zip(own_cells(table), place_cells(rows), strict=True))
+    rows = [(children(row, "td", "th"), left) for row, left in own_rows(table)]
+    entries = ([Entry("", *spans(cell, left)) if cell.attributes else "" for cell in cells] for cells, left in rows)
+    return list(zip((cell for cells, _ in rows for cell in cells), place_cells(entries), strict=True))
 
 
 def spans(cell: LexborNode, rows_left: int) -> tuple[int, int]:
@@ -217,5 +218,5 @@ def _order_sections(document: LexborHTMLParser, table: LexborNode) -> None:
 def _shorten_overlaps(table: LexborNode) -> None:
     """A browser draws a colspan right across a cell that reaches down from above. Here it ends at that cell."""
     for node, cell in placed_cells(table):
-        if cell.column_span != spans(node, 1)[1]:
+        if "colspan" in node.attrs and cell.column_span != spans(node, 1)[1]:
             node.attrs["colspan"] = str(cell.column_span)

@@ -43,7 +43,7 @@ def clean_html(html: str) -> str:
     return serialise(_first_table(html))
 
 
-@lru_cache(maxsize=1)  # A build's stages each ask about one table in turn.
+@lru_cache(maxsize=2)  # Each stage asks about one table in turn, and a view about it with and without styling.
 def read_html(html: str) -> Table:
     """The first table of a document, with the text that a reader sees in each cell. A picture adds no text."""
     table = _first_table(html)

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from tablet.render import RenderError, describe_image, draw, session
-from tablet.render.coding import decode, image_format, portable
+from tablet.render.coding import decode, image_format, portable, to_webp
 from tablet.tables import read_html
 from tests.render.images import RED, count, draw_one, inside, pixels_of, table
 
@@ -185,6 +185,15 @@ def test_webp_has_the_same_pixels_and_measures_in_fewer_bytes():
         assert len({decode(image).tobytes() for image in (png.image, webp.image, portable(webp.image))}) == 1
         assert replace(webp, image=png.image) == png
         assert len(webp.image) < len(png.image) / 2
+
+
+@pytest.mark.parametrize("size", [(1, 1), (301, 77), (2100, 1000)])
+def test_any_pixels_survive_webp_and_the_way_back_to_png(size):
+    rng = np.random.default_rng(0)
+    pixels = np.tile(rng.integers(0, 256, (50, 50, 3), np.uint8), (20, 42, 1))[: size[1], : size[0]]
+    png = portable(to_webp(Image.fromarray(pixels)))
+    assert image_format(png) == "png"
+    assert np.array_equal(decode(png), pixels)
 
 
 def test_an_image_too_long_for_webp_is_png():
