@@ -81,9 +81,11 @@ def _title_height(sheet: Sheet, rows: Rows, numbers: list[int]) -> int:
 
 def _is_below_details(sheet: Sheet, rows: Rows, numbers: list[int], earlier: list[int], place: int) -> bool:
     """Whether a line is the header, although earlier ones have several texts, such as a title and a date."""
-    header, details = rows[numbers[place]], {numbers[n]: rows[numbers[n]] for n in earlier}
+    if not could_head(header := rows[numbers[place]]) or place + 1 == len(numbers):
+        return False
+    details = {numbers[n]: rows[numbers[n]] for n in earlier}
     regions = [sheet.region(number, column) for number, row in details.items() for column in row]
-    if not could_head(header) or place + 1 == len(numbers) or any(region[2] >= numbers[place] for region in regions):
+    if any(region[2] >= numbers[place] for region in regions):
         return False
     body = [rows[number] for number in numbers[place + 1 : place + SAMPLE_ROWS]]
     heads = bool(headed_columns(header, column_kinds(body)))

@@ -1,12 +1,12 @@
 """Writing a table of a sheet as HTML."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from html import escape
-from itertools import product
 
 from tablet.tables.model import Region, check_size
 from tablet.tables.sheets.block import Block
-from tablet.tables.sheets.sheet import Look, Position, Rows, Sheet, columns_of
+from tablet.tables.sheets.sheet import Look, Rows, Sheet, columns_of
 
 _NO_LOOK = Look("", False, {}, {}, {}, {})
 
@@ -25,15 +25,14 @@ def block_to_html(sheet: Sheet, block: Block) -> str:
     if look.widths:
         parts += ["<colgroup>", *(f'<col style="width:{look.widths[column]}px">' for column in columns), "</colgroup>"]
     parts.append("<tbody>")
-    css, markup = look.css, look.markup
     body_tags = ["th" if place < block.header_columns else "td" for place in range(len(columns))]
     for place, (number, row) in enumerate(block.rows.items()):
         parts.append(f'<tr style="height:{look.heights[number]}px">' if number in look.heights else "<tr>")
+        css, markup, merged = look.css.get(number, {}), look.markup.get(number, {}), spans.get(number, {})
         for column, tag in zip(columns, ["th"] * len(columns) if place < block.header_rows else body_tags, strict=True):
-            position = number, column
-            if (span := spans.get(position, "")) is not None:
-                content = markup.get(position) or text_to_html(row.get(column, ""))
-                style = f' style="{css[position]}"' if position in css else ""
+            if (span := merged.get(column, "")) is not None:
+                content = markup[column] if column in markup else text_to_html(row.get(column, ""))
+                style = f' style="{css[column]}"' if column in css else ""
                 parts.append(f"<{tag}{span}{style}>{content}</{tag}>")
         parts.append("</tr>")
     return "".join([*parts, "</tbody></table>"])
@@ -45,16 +44,17 @@ def text_to_html(text: str) -> str:
     return text
 
 
-def _spans(merges: list[Region], rows: list[int], columns: list[int]) -> dict[Position, str | None]:
-    """The attributes of each merged cell, and None for the positions that it covers."""
-    spans: dict[Position, str | None] = {}
+def _spans(merges: list[Region], rows: list[int], columns: list[int]) -> dict[int, dict[int, str | None]]:
+    """The attributes of each merged cell, and None for the positions that it covers, by row and column."""
+    spans: dict[int, dict[int, str | None]] = defaultdict(dict)
     for top, left, bottom, right in merges:
         down = rows[bisect_left(rows, top) : bisect_right(rows, bottom)]
         across = columns[bisect_left(columns, left) : bisect_right(columns, right)]
-        if len(down) * len(across) > 1 and not any(position in spans for position in product(down, across)):
-            spans.update(dict.fromkeys(product(down, across)))
+        if len(down) * len(across) > 1 and all(spans[row].keys().isdisjoint(across) for row in down):
+            for row in down:
+                spans[row].update(dict.fromkeys(across))
             counts = {"rowspan": len(down), "colspan": len(across)}
-            spans[down[0], across[0]] = "".join(f' {name}="{count}"' for name, count in counts.items() if count > 1)
+            spans[down[0]][across[0]] = "".join(f' {name}="{count}"' for name, count in counts.items() if count > 1)
     return spans
 
 
@@ -64,9 +64,9 @@ def _caption(lines: Rows, look: Look, css: str) -> str:
     written = []
     for number, row in sorted(lines.items()):
         tag = "div" if len(row) == 1 else "span"
+        styles, markup = look.css.get(number, {}), look.markup.get(number, {})
         cells = [
-            f"<{tag}{_style(look.css.get((number, column), ''))}>"
-            f"{look.markup.get((number, column)) or text_to_html(text)}</{tag}>"
+            f"<{tag}{_style(styles.get(column, ''))}>{markup.get(column) or text_to_html(text)}</{tag}>"
             for column, text in sorted(row.items())
         ]
         written.append(cells[0] if len(row) == 1 else f"<div>{' '.join(cells)}</div>")

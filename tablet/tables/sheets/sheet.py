@@ -34,8 +34,8 @@ class Look:
 
     table_css: str
     right_to_left: bool
-    css: dict[Position, str]
-    markup: dict[Position, str]
+    css: Rows
+    markup: Rows
     """HTML for the cells that are not set in one font."""
     widths: dict[int, int]
     """In pixels, as are `heights`."""
@@ -76,11 +76,11 @@ class Sheet:
     def is_set_off(self, row: int, header: int, body: int, column: int) -> bool:
         """Whether a row has the header's bold type or fill, and a row of the body has not."""
         css = self.look.css if self.look else {}
-        own, theirs, plain = (set(_EMPHASIS.findall(css.get((line, column), ""))) for line in (row, header, body))
+        own, theirs, plain = (set(_EMPHASIS.findall(css.get(line, {}).get(column, ""))) for line in (row, header, body))
         return bool(own & theirs - plain)
 
     def is_bold(self, row: int, column: int) -> bool:
-        return self.look is not None and "font-weight:bold" in self.look.css.get((row, column), "")
+        return self.look is not None and "font-weight:bold" in self.look.css.get(row, {}).get(column, "")
 
 
 def columns_of(rows: Rows) -> list[int]:

@@ -18,7 +18,7 @@ def looks(path, *rules):
         book["s"].conditional_formatting.add(region, rule)
     book.save(path)
     css = read_sheets(path)["s"].look.css
-    return [";".join(css.get((row, column), "") for column in (0, 1)) for row in range(4)]
+    return [";".join(css[row].get(column, "") for column in (0, 1)) for row in range(4)]
 
 
 def bold(kind, **settings):

@@ -12,6 +12,7 @@ from tablet.tables.sheets.workbook.worksheet import HIDE, Failure, RichText, Run
 _LEAST_POINTS = 3
 _LONGEST_LINE = 60
 """Excel lets a longer text run on over its neighbours, or cuts it off. Here it wraps."""
+_NOT_NUMBERS = (str, bool)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _WINGDINGS = dict(zip("üûþý¨olnJKLéêçè", "✓✗☑☒☐☐●■☺😐☹↑↓←→", strict=True))
 _GREEK = dict(zip("abcdefghiklmnpqrstuwxyz", "αβχδεφγηικλμνπθρστυωξψζ", strict=True))
@@ -52,7 +53,7 @@ class Cells:
         if type(value) is str:
             if usual.text is not None and len(value) <= _LONGEST_LINE and value.isprintable() and value[:1] != " ":
                 return value.rstrip(), usual.text, ""
-        elif not isinstance(value, str | bool):
+        elif not isinstance(value, _NOT_NUMBERS):
             text, color = self._number(value, style, formatted)
             if color is None and usual.number is not None:
                 return text.strip(), usual.number, ""

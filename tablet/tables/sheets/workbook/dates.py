@@ -1,16 +1,13 @@
 """Showing a count of days as a date, a time or a duration, in the language that its format names."""
 
 import re
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from locale import windows_locale
-from typing import TYPE_CHECKING
 
 from tablet.tables.sheets.workbook.format_codes import Section
-
-if TYPE_CHECKING:
-    from babel import Locale
 
 DATE_CODE = re.compile(r"([ymdhsge])\1*|bb+|a{3,}|\[(?:h+|m+|s+)]|am/pm|a/p|上午/下午")
 
@@ -34,40 +31,55 @@ def to_days(moment: datetime, from_1904: bool) -> float:
     return days - 1 if 1 < days < 61 and not from_1904 else days
 
 
-def format_date(section: Section, days: Decimal, from_1904: bool) -> str:
-    """Without the sign of a negative duration."""
-    tokens, codes = section.tokens, section.codes
+def date_writer(section: Section, from_1904: bool) -> Callable[[Decimal], str]:
+    """It leaves out the sign of a negative duration."""
+    codes = section.codes
     fields = [(index, code.strip("[]")) for index, code in enumerate(codes) if DATE_CODE.fullmatch(code)]
-    language, calendar = _language(section.locale)
-    if calendar in _LUNAR or codes[:2] == ["b", "2"]:
+    if _language(section.locale)[1] in _LUNAR or codes[:2] == ["b", "2"]:
         raise ValueError("a lunar calendar")
-    if days < 0 and not (from_1904 or all(code[0] in _SECONDS for _, code in fields)):
-        raise ValueError("a date before the first")
-    whole, _, decimals = f"{abs(days) * 86400:.{codes.count('0')}f}".partition(".")
-    seconds, subseconds = int(whole), iter(decimals)
-    moment = _first_day(from_1904, early=days < 60) + timedelta(seconds=seconds)
     letters = f" {''.join(code[0] for _, code in fields)} "
-    hour = (moment.hour - 1) % 12 + 1 if any(code in _HALF_DAYS for code in codes) else moment.hour
+    writers = [(index, _field(section, index, letters, place)) for place, (index, _) in enumerate(fields, 1)]
+    texts, subseconds = [token.text for token in section.tokens], [n for n, code in enumerate(codes) if code == "0"]
+    may_be_negative = from_1904 or all(code[0] in _SECONDS for _, code in fields)
+    first_day, early_first_day = _first_day(from_1904, early=False), _first_day(from_1904, early=True)
 
-    shown = [next(subseconds) if token.code == "0" else token.text for token in tokens]
-    for place, (index, code) in enumerate(fields, 1):
-        letter, length = code[0], len(code)
-        if codes[index][0] == "[":
-            shown[index] = f"{seconds // _SECONDS[letter]:0{length}}"
-        elif code in _HALF_DAYS:
-            shown[index] = tokens[index].text.split("/")[moment.hour >= 12]
-        elif letter in "yb":
-            year = moment.year + _BUDDHIST_YEARS * (letter == "b" or calendar == _BUDDHIST)
-            shown[index] = str(year)[-2 if length < 3 else 0 :]
-        elif letter in "ge":
-            shown[index] = _era(moment.date(), code, language or ("ja_JP" if "g" in letters else ""))
-        elif letter in "mda" and length > 2:
-            shown[index] = _name(moment, code, language, beside_day=bool({"d", "dd"} & set(codes)))
-        else:
-            minutes = letters[place - 1] == "h" or letters[place + 1] == "s"
-            values = {"d": moment.day, "h": hour, "s": moment.second, "m": moment.minute if minutes else moment.month}
-            shown[index] = f"{values[letter]:0{min(length, 2)}}"
-    return "".join(shown)
+    def write(days: Decimal) -> str:
+        if days < 0 and not may_be_negative:
+            raise ValueError("a date before the first")
+        whole, _, decimals = f"{abs(days) * 86400:.{len(subseconds)}f}".partition(".")
+        seconds, shown = int(whole), texts.copy()
+        moment = (early_first_day if days < 60 else first_day) + timedelta(0, seconds)
+        for index, field in writers:
+            shown[index] = field(moment, seconds)
+        for index, digit in zip(subseconds, decimals, strict=True):
+            shown[index] = digit
+        return "".join(shown)
+
+    return write
+
+
+def _field(section: Section, index: int, letters: str, place: int) -> Callable[[datetime, int], str]:
+    """What writes one code, from a moment or a count of seconds. `letters` has the first letter of each such code."""
+    codes, (language, calendar) = section.codes, _language(section.locale)
+    code = codes[index].strip("[]")
+    letter, length = code[0], len(code)
+    if codes[index][0] == "[":
+        return lambda _, seconds: str(seconds // _SECONDS[letter]).zfill(length)
+    if code in _HALF_DAYS:
+        return lambda moment, _: section.tokens[index].text.split("/")[moment.hour >= 12]
+    if letter in "yb":
+        later = _BUDDHIST_YEARS * (letter == "b" or calendar == _BUDDHIST)
+        return lambda moment, _: str(moment.year + later)[-2 if length < 3 else 0 :]
+    if letter in "ge":
+        return lambda moment, _: _era(moment.date(), code, language or ("ja_JP" if "g" in letters else ""))
+    if letter in "mda" and length > 2:
+        names = _names(code, language, beside_day=bool({"d", "dd"} & set(codes)))
+        return lambda moment, _: names[moment.month if letter == "m" else moment.weekday()]
+    width, minutes = min(length, 2), letters[place - 1] == "h" or letters[place + 1] == "s"
+    if letter == "h" and any(code in _HALF_DAYS for code in codes):
+        return lambda moment, _: str((moment.hour - 1) % 12 + 1).zfill(width)
+    unit = {"d": "day", "h": "hour", "s": "second", "m": "minute" if minutes else "month"}[letter]
+    return lambda moment, _: str(getattr(moment, unit)).zfill(width)
 
 
 def _first_day(from_1904: bool, early: bool) -> datetime:
@@ -84,21 +96,16 @@ def _language(locale: str) -> tuple[str, int]:
     return f"{language}_{region.upper()}".strip("_"), 0
 
 
-@lru_cache(maxsize=64)
-def _names(language: str) -> "Locale":
+def _names(code: str, language: str, beside_day: bool) -> Mapping[int, str]:
+    """Of the days or the months. In English unless the format says otherwise, so that a build is the same anywhere."""
     from babel import Locale, localedata
 
-    return Locale.parse(next(filter(localedata.exists, (language.partition("_")[0] or "en", "en"))))
-
-
-def _name(moment: datetime, code: str, language: str, beside_day: bool) -> str:
-    """In English unless the format says otherwise, so that a build is the same everywhere."""
-    if code[0] == "a":
-        return str(_names(language or "zh").days["format"]["narrow" if len(code) == 3 else "wide"][moment.weekday()])
+    language = language.partition("_")[0] if language else "zh" if code[0] == "a" else "en"
+    locale = Locale.parse(language if language and localedata.exists(language) else "en")
     width = "abbreviated" if len(code) == 3 else "narrow" if code == "mmmmm" else "wide"
-    if code[0] == "d":
-        return str(_names(language).days["format"][width][moment.weekday()])
-    return str(_names(language).months["format" if beside_day else "stand-alone"][width][moment.month])
+    if code[0] == "m":
+        return dict(locale.months["format" if beside_day else "stand-alone"][width])
+    return dict(locale.days["format"]["narrow" if code == "aaa" else width])
 
 
 def _era(day: date, code: str, language: str) -> str:

@@ -81,6 +81,10 @@ class Section:
         return next((code[2:-1].partition("-")[2] for code in self.codes if code.startswith("[$")), "")
 
     @cached_property
+    def has_brackets(self) -> bool:
+        return any(code[0] == "[" for code in self.codes)
+
+    @cached_property
     def marks(self) -> set[str]:
         """The characters that it puts around the digits."""
         return set("".join(token.text for token in self.tokens if token.code != "general")) - set("0#?., ")

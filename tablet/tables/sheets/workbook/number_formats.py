@@ -10,7 +10,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import takewhile
 
-from tablet.tables.sheets.workbook.dates import DATE_CODE, format_date
+from tablet.tables.sheets.workbook.dates import DATE_CODE, date_writer
 from tablet.tables.sheets.workbook.format_codes import COMPARISONS, DIGITS, Section, Token, sections
 from tablet.tables.sheets.workbook.numerals import in_own_numerals
 
@@ -35,12 +35,12 @@ def format_number(value: float, code: str, from_1904: bool = False) -> tuple[str
     numeric = sections(code)[0]
     section, signed = _choose_section(numeric, number)
     text = _writer(section, from_1904)(number)
-    if number < 0 and not signed:
+    if value < 0 and not signed:
         positive = _choose_section(numeric, -number)[0]
         signed = section.color != positive.color and section.marks <= positive.marks
-    if number < 0 and signed and re.search("[1-9]", text):
+    if value < 0 and signed and re.search("[1-9]", text):
         text = f"-{text.lstrip()}"
-    return in_own_numerals(text, section), section.color
+    return in_own_numerals(text, section) if section.has_brackets else text, section.color
 
 
 def _choose_section(numeric: list[Section], number: Decimal) -> tuple[Section, bool]:
@@ -75,10 +75,12 @@ def _writer(section: Section, from_1904: bool) -> Callable[[Decimal], str]:
         step, spec = Decimal(1).scaleb(-len(plain[3] or "")), ",f" if plain[2] else "f"
         return lambda number: f"{before}{_EXACT.quantize(number.copy_abs() * scale, step):{spec}}{after}"
 
+    write_date = date_writer(section, from_1904) if is_date else None
+
     def write(number: Decimal) -> str:
         with localcontext(_EXACT):
-            if is_date:
-                return format_date(section, number, from_1904)
+            if write_date:
+                return write_date(number)
             if re.search(r"[0#?]/[\d#?]", shape):
                 return _fraction(tokens, abs(number))
             return _scientific(tokens, abs(number)) if scientific else _decimal(tokens, abs(number) * scale)

@@ -164,10 +164,13 @@ class View:
         numbers = sorted({row for row, _ in values} - hidden_rows)
         columns = sorted({column for _, column in values} - hidden_columns)
         rows: Rows = {}
-        css, markup, characters = {}, {}, 0
+        css: Rows = {}
+        markup: Rows = {}
+        characters = 0
         show, styles, formatted = self._cells.show, self._styles, sheet.formatted
         for number in numbers:
             row: Row = {}
+            looks = css[number] = {}
             for column in columns:
                 position = number, column
                 style = styles.get(position) or self._style(position)
@@ -175,9 +178,9 @@ class View:
                 if text:
                     row[column] = text
                 if look:
-                    css[position] = look
+                    looks[column] = look
                 if html:
-                    markup[position] = html
+                    markup.setdefault(number, {})[column] = html
             if row:
                 rows[number] = row
             # A workbook stores a repeated text once, so its size is no bound.

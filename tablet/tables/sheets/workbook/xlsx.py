@@ -6,6 +6,8 @@ openpyxl refuses a workbook for any part that it finds odd. calamine does not te
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
+from operator import itemgetter
 
 from tablet.tables.model import TableError
 from tablet.tables.sheets.workbook.dates import to_days
@@ -56,7 +58,7 @@ def read_xlsx(package: Package) -> Iterator[Worksheet | str]:
             sheet = Worksheet(_unescaped(entry["name"]), styles.normal, from_1904)
             root = _read_cells(stream(_without_empty_end(package.read(part)), "row"), sheet, styles, strings)
             _read_layout(root, sheet, styles)
-            last_row = max(sheet.values, default=(0, 0))[0]
+            last_row = max(map(itemgetter(0), sheet.values), default=0)
             for kind, linked in package.links(part).values():
                 if kind == "table" and linked in package:
                     read_table(package.tree(linked), styles, sheet, last_row)
@@ -78,7 +80,7 @@ def _read_cells(events: Element, sheet: Worksheet, styles: Styles, strings: list
     row = -1
     for _, line in events:
         space = line.tag[:-3]
-        value_tag, text_tag = f"{space}v", f"{space}is"
+        value_tags = f"{space}v", f"{space}is"
         if not line.getparent().tag.endswith("sheetData"):
             continue
         row, column = int(line.get("r") or row + 2) - 1, -1
@@ -94,8 +96,8 @@ def _read_cells(events: Element, sheet: Worksheet, styles: Styles, strings: list
             if not len(cell):
                 continue
             content, kind = cell[-1], cell.get("t")
-            if content.tag != value_tag and content.tag != text_tag:
-                content = next(cell.iterchildren(value_tag, text_tag), None)
+            if content.tag not in value_tags:
+                content = next(cell.iterchildren(*value_tags), None)
             if content is not None and len(content):
                 values[position] = _text(content, styles)
             elif content is not None and (text := content.text):
@@ -124,8 +126,8 @@ def _value(text: str, kind: str | None, from_1904: bool) -> Value:
 
 def _text(item: Element, styles: Styles) -> str:
     """Phonetic guides, which Excel does not show unless asked, are left out."""
-    if len(item) == 1 and item[0].tag.endswith("}t"):
-        return _unescaped(item[0].text or "")
+    if len(item) == 1 and (only := item[0]).tag.endswith("}t"):
+        return _unescaped(only.text or "")
     runs = [Run(_unescaped(item.findtext("{*}t", "")), {})]
     for run in item.iterchildren("{*}r"):
         font = run.find("{*}rPr")
@@ -149,12 +151,14 @@ def _read_layout(root: Element, sheet: Worksheet, styles: Styles) -> None:
     width = number(usual.get("defaultColWidth"), number(usual.get("baseColWidth"), 8) + 8 / PIXELS_PER_CHARACTER)
     sheet.usual_width = width * PIXELS_PER_CHARACTER
     sheet.usual_height = (number(usual.get("defaultRowHeight")) or 15) * PIXELS_PER_POINT
+    sheet.merges = [parse_region(merge.get("ref", "")) for merge in find_all(root, "mergeCells/mergeCell")]
+    # The last group usually reaches to the end of the sheet, 16,384 columns on.
+    end = min(max(map(itemgetter(-1), chain(sheet.styles, sheet.merges)), default=0), LAST_COLUMN) + 1
     for group in find_all(root, "cols/col")[: LAST_COLUMN + 1]:
-        columns = range(int(number(group.get("min"), 1)) - 1, min(int(number(group.get("max"))), LAST_COLUMN + 1))
+        columns = range(int(number(group.get("min"), 1)) - 1, min(int(number(group.get("max"))), end))
         pixels = 0 if is_on(group.get("hidden")) else number(group.get("width"), width) * PIXELS_PER_CHARACTER
         sheet.widths.update(dict.fromkeys(columns, pixels))
         sheet.column_styles.update(dict.fromkeys(columns, styles.cells.get(group.get("style"), styles.normal)))
     view = attributes(find(root, "sheetViews/sheetView"))
     sheet.shows_zeros, sheet.right_to_left = is_on(view.get("showZeros", "1")), is_on(view.get("rightToLeft"))
-    sheet.merges = [parse_region(merge.get("ref", "")) for merge in find_all(root, "mergeCells/mergeCell")]
     sheet.rules = read_rules(root, styles)
