@@ -18,6 +18,7 @@ BLOCKS = frozenset(
     | {"h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "address", "figure", "figcaption", "details", "summary"}
     | {"section", "article", "aside", "header", "footer", "nav", "main", "form", "fieldset", "legend"}
 )
+_BOXES = BLOCKS | {"td", "th", "thead", "tbody", "tfoot", "html", "body", "img", "svg", "button"}
 _BLOCK_DISPLAYS = ("block", "flow-root", "list-item", "flex", "grid", "table", "table-row", "table-caption")
 # Soft hyphens, zero-width spaces and direction marks. Joiners change the shape of letters, so they stay.
 _ZERO_WIDTH = re.compile("[\u00ad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]")
@@ -55,6 +56,13 @@ class TextStyle:
 
 
 PLAIN = TextStyle(Appearance())
+
+
+def is_box(tag: str | None, style: Mapping[str, str]) -> bool:
+    """Sizes, transforms and indents do nothing to inline text."""
+    if style.get("position") in ("absolute", "fixed") or style.get("float") in ("left", "right"):
+        return True
+    return style["display"] not in ("inline", "contents") if "display" in style else tag in _BOXES
 
 
 def style_inside(element: LexborNode, around: TextStyle) -> TextStyle:
@@ -136,7 +144,8 @@ def _effect(
 
     spacing = style.get("white-space")
     keeps_lines = spacing.startswith(("pre", "break")) if spacing else around.keeps_lines or tag == "pre"
-    inside = around.appearance.inside(tag, style, attributes), keeps_lines, _setting(tag, style) or around.setting
+    appearance = around.appearance.inside(tag, style, attributes, is_box(tag, style))
+    inside = appearance, keeps_lines, _setting(tag, style) or around.setting
     return edge, around if inside == (around.appearance, around.keeps_lines, around.setting) else TextStyle(*inside)
 
 

@@ -10,16 +10,24 @@ from collections.abc import Iterable, Mapping
 from selectolax.lexbor import LexborNode
 
 from tablet.tables.appearance import MIN_FONT_PIXELS
-from tablet.tables.cell_text import BLOCKS
+from tablet.tables.cell_text import is_box
 from tablet.tables.css import style_of
-from tablet.tables.css_values import SCREEN_WIDTH, colors, length, lengths
+from tablet.tables.css_values import SCREEN_WIDTH, calculated, colors, functions, length, lengths
+from tablet.tables.effects import transformed
 
 Style = Mapping[str, str]
 
 _CELLS = ("td", "th")
-_BOXES = BLOCKS | {*_CELLS, "thead", "tbody", "tfoot", "html", "body", "img", "svg", "button"}
 _NONE = ("none", "auto", "normal", "initial", "unset", "inherit", "revert")
-_TRANSFORM = re.compile(r"([a-z3]+)\(([^()]*)\)")
+_CAN_HIDE = re.compile(
+    r"opacity|color|font(?:-size)?|zoom|filter|transform|translate|rotate|scale|clip-path|text-indent|letter-spacing"
+    r"|margin.*|left|right|top|bottom|inset.*"
+)
+_SIZES = tuple(most + size for most in ("", "max-") for size in ("width", "height", "inline-size", "block-size"))
+_UNSOLVED = re.compile(
+    r"(?<![\w-])(?:calc|min|max|clamp|round|mod|rem|abs|sign|a?(?:sin|cos|tan2?)|pow|sqrt|hypot|log|exp|attr|if|progress"
+    r"|sibling-\w+)\("
+)
 _PLACEHOLDER_FONT = re.compile(r"redacted|flow (?:block|circular|rounded)|blokk|adobe ?blank|text-security")
 _STAMP = re.compile(r"\[?(?:redacted|confidential|hidden|removed|withheld)\]?", re.IGNORECASE)
 _FAR = 100
@@ -28,13 +36,14 @@ _LETTER_EMS = 0.45
 
 
 def is_out_of_sight(tag: str | None, style: Style, em: float) -> bool:
-    """It is clipped away, off the screen, too small, or behind its parent."""
-    boxed, placed = _is_box(tag, style), style.get("position", "static") != "static"
+    """It is clipped away, off the screen, too small or behind its parent, or only a browser could tell."""
+    boxed, placed = is_box(tag, style), style.get("position", "static") != "static"
     mask, clip = f"{style.get('mask', '')} {style.get('mask-image', '')}", style.get("clip-path", "none")
     margins = (value for name in style if name[:6] == "margin" for value in lengths(style[name], em))
     centred = placed and "50%" in (style.get("left"), style.get("top"))
     return (
-        _clips_all(clip, em)
+        any(_is_unsolved(style[name]) for name in style if _CAN_HIDE.fullmatch(name))
+        or _clips_all(clip, em)
         # Inline text is as high as its own font, however large the text inside it is.
         or (clip not in _NONE and not boxed and em < MIN_FONT_PIXELS)
         or (style.get("display", "").startswith("table-column") and tag not in ("col", "colgroup"))
@@ -51,18 +60,15 @@ def is_out_of_sight(tag: str | None, style: Style, em: float) -> bool:
 
 def is_obscured(style: Style, em: float) -> bool:
     """A reader sees that there is text, but not what it says."""
-    filters = {name: length(value or "1", em, 1) for name, value in _TRANSFORM.findall(style.get("filter", ""))}
-    blur, brightness, contrast = (filters.get(name) for name in ("blur", "brightness", "contrast"))
+    filters = {name: length(value or "1", em, 1) for name, value in functions(style.get("filter", ""), em)}
+    blur, brightness = filters.get("blur"), filters.get("brightness")
     filled = any(color[3] for color in colors(style.get("background") or style.get("background-color", "")))
     decoration = f"{style.get('text-decoration', '')} {style.get('text-decoration-line', '')}"
     thickness = lengths(re.sub(r"\(.*?\)", "", f"{decoration} {style.get('text-decoration-thickness', '')}"), em, em)
     return (
         "url" in filters
         or (blur or 0) >= em / 8
-        or (contrast is not None and contrast < 0.15)
         or (brightness is not None and filled and brightness < 0.15)
-        # Halfway, everything is grey. Further, dark text turns as light as the page, unless a fill turns with it.
-        or 0.42 < (filters.get("invert") or 0) < (0.58 if filled else 2)
         or style.get("-webkit-text-security", "none") not in _NONE
         or bool(_PLACEHOLDER_FONT.match(style.get("font-family", "").strip("'\"")))
         or ("line-through" in decoration and max(thickness, default=0) >= 0.4 * em)
@@ -79,7 +85,7 @@ def covered_by(node: LexborNode) -> LexborNode | None:
     fills = colors(style.get("background") or style.get("background-color", ""))
     opacity = length(style.get("opacity", "1"), whole=1) or 0
     opaque = node.tag == "img" or bool(fills and min(color[3] for color in fills) * opacity > 0.85)
-    if not (opaque or "blur(" in style.get("backdrop-filter", "")) or style.get("z-index", "").startswith("-"):
+    if not (opaque or "(" in style.get("backdrop-filter", "")) or _is_behind(style):
         return None
     # A label such as REDACTED starts where the text does, and a badge sits in the far corner.
     stretched = "inset" in style or ("left" in style if "right" in style else bool(node.text().strip()))
@@ -116,7 +122,7 @@ def may_black_out_table(boxes: Iterable[LexborNode]) -> bool:
 
 def room(tag: str | None, style: Style, em: float) -> tuple[float, float] | None:
     """For a box that cuts off what does not fit: at most how many letters a line it shows, and how many lines."""
-    if not _is_box(tag, style) or not cuts_off(style):
+    if not is_box(tag, style) or not cuts_off(style):
         return None
     # A cell grows to hold its content, unless it has a greatest width.
     widths = ("max-width",) if tag in _CELLS else ("width", "max-width")
@@ -131,16 +137,17 @@ def room(tag: str | None, style: Style, em: float) -> tuple[float, float] | None
     return None if width == lines == math.inf else (width / em / _LETTER_EMS, lines)
 
 
-def _is_box(tag: str | None, style: Style) -> bool:
-    """Sizes, transforms and indents do nothing to inline text."""
-    if style.get("position") in ("absolute", "fixed") or style.get("float") in ("left", "right"):
-        return True
-    return style["display"] not in ("inline", "contents") if "display" in style else tag in _BOXES
-
-
 def cuts_off(style: Style) -> bool:
     overflow = " ".join(style.get(name, "") for name in ("overflow", "overflow-x", "overflow-y", "contain"))
     return any(word in overflow for word in ("hidden", "clip", "paint", "strict"))
+
+
+def _is_unsolved(value: str) -> bool:
+    return bool(_UNSOLVED.search(calculated(value)))
+
+
+def _is_behind(style: Style) -> bool:
+    return (length(style.get("z-index")) or 0) < 0
 
 
 def _is_closed(tag: str | None, style: Style, em: float) -> bool:
@@ -151,8 +158,8 @@ def _is_closed(tag: str | None, style: Style, em: float) -> bool:
     if tag in _CELLS:
         names: tuple[str, ...] = () if "text-overflow" in style else ("max-width",)
     else:
-        names = tuple(most + size for most in ("", "max-") for size in ("width", "height", "inline-size", "block-size"))
-    sizes = [length(style.get(name), em, SCREEN_WIDTH) for name in names]
+        names = _SIZES
+    sizes = [0 if _is_unsolved(style.get(name, "")) else length(style.get(name), em, SCREEN_WIDTH) for name in names]
     flat = tag not in _CELLS and "height" not in style and length(style.get("line-height"), em, em) == 0
     return flat or style.get("contain") == "strict" or any(size is not None and size <= 3 for size in sizes)
 
@@ -163,46 +170,34 @@ def _is_indented_away(style: Style, em: float) -> bool:
 
 
 def _is_placed_away(style: Style, em: float) -> bool:
-    if style.get("z-index", "").startswith("-"):
+    if _is_behind(style):
         return True
     if style["position"] != "relative" and style.get("clip", "auto") != "auto":
         return True
-    # A percentage is of the screen for a fixed box, and at least of a cell for any other.
-    whole = SCREEN_WIDTH if style["position"] == "fixed" else _FAR
-    sides = (name for name in style if name.startswith(("left", "right", "top", "bottom", "inset")))
-    offsets = (value for name in sides for value in lengths(style[name].replace("vh", "vw"), em, whole))
+    sides = [style[name] for name in style if name.startswith(("left", "right", "top", "bottom", "inset"))]
     before = -2 * _FAR if style["position"] == "relative" else -_FAR
-    return any(value <= before or value >= SCREEN_WIDTH for value in offsets)
+
+    def is_away(whole: float) -> bool:
+        offsets = (offset for side in sides for offset in lengths(side.replace("vh", "vw"), em, whole))
+        return any(offset <= before or offset >= SCREEN_WIDTH for offset in offsets)
+
+    # A percentage is of the screen for a fixed box, and of anything from a cell to the screen for any other.
+    return is_away(SCREEN_WIDTH) and (style["position"] == "fixed" or is_away(_FAR))
 
 
 def _clips_all(path: str, em: float) -> bool:
     """Only a shape that rounds or trims the edges of a box leaves its text alone."""
-    if path in _NONE or not (shape := _TRANSFORM.search(path)):
+    if path in _NONE or not (shapes := functions(path, em, _FAR)):
         return path.startswith("url")
-    sizes = lengths(re.split(r"\b(?:round|at)\b", shape[2])[0], em, _FAR)
-    if shape[1] == "inset":
+    shape, arguments = shapes[0]
+    sizes = lengths(re.split(r"\b(?:round|at)\b", arguments)[0], em, _FAR)
+    if shape == "inset":
         return max(sizes, default=0) > 10
-    if shape[1] in ("circle", "ellipse"):
+    if shape in ("circle", "ellipse"):
         return min(sizes, default=_FAR) < 40
-    return shape[1] != "polygon" or min(max(sizes[::2], default=0), max(sizes[1::2], default=0)) < 90
+    return shape != "polygon" or min(max(sizes[::2], default=0), max(sizes[1::2], default=0)) < 90
 
 
 def _is_transformed_away(style: Style, em: float) -> bool:
-    steps = _TRANSFORM.findall(style.get("transform", ""))
-    steps += [(name, style[name]) for name in ("scale", "translate") if name in style]
-    if axis := re.match(r"([xy]) (.*)", style.get("rotate", "")):
-        steps.append((f"rotate{axis[1]}", axis[2]))
-    scale = 1.0
-    for name, arguments in steps:
-        numbers = lengths(arguments, em, 1)
-        if name.startswith("scale"):
-            scale *= min(map(abs, numbers[:2]), default=1)
-        elif name == "matrix" and len(numbers) == 6:
-            scale *= min(math.hypot(*numbers[:2]), math.hypot(*numbers[2:4]))
-        elif name in ("rotatex", "rotatey") and (angle := re.match(r"\s*(-?\d+\.?\d*)(deg|turn|rad)", arguments)):
-            facing = math.cos(float(angle[1]) * {"deg": math.pi / 180, "turn": math.tau, "rad": 1}[angle[2]])
-            scale *= max(facing, 0) if style.get("backface-visibility") == "hidden" else abs(facing)
-        moves = numbers if name.startswith("translate") else numbers[4:] if name == "matrix" else []
-        if any(move <= -2 * _FAR or move >= SCREEN_WIDTH for move in moves):
-            return True
-    return scale < 1 and em * scale < MIN_FONT_PIXELS
+    scale, *moves = transformed(style, em)
+    return (scale < 1 and em * scale < MIN_FONT_PIXELS) or not all(-2 * _FAR < move < SCREEN_WIDTH for move in moves)

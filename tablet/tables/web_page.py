@@ -102,7 +102,7 @@ def _page_style(table: LexborNode) -> TextStyle | None:
         fallback = node.tag in ("noscript", "object", "canvas", "video", "audio", "datalist")
         if closed or fallback or is_hidden(node) or is_out_of_sight(node.tag, style, em) or is_obscured(style, em):
             return None
-    return around if inside.appearance._replace(font_size=MIN_FONT_PIXELS).painted else None
+    return around if inside.appearance._replace(font_size=PLAIN.appearance.font_size).painted else None
 
 
 def _take_page_colors(table: LexborNode, around: TextStyle) -> None:

@@ -41,6 +41,29 @@ HARMLESS = [
     *("overflow:hidden", "text-indent:1em", "clip-path:inset(0 round 3px)", "color:#fff;text-shadow:1px 1px #000"),
     *(f"{BOX}transform:rotate(-3deg)", "color:oklch(.5 .2 260)", "color:lab(30 40 -20)", "text-decoration:underline"),
 ]
+COMPUTED = [
+    *(f"font-size:{size}" for size in ("calc(0px)", "calc(1em - 16px)", "calc(20px*0)", "clamp(0px,1px,20px)", "1q")),
+    *("font:calc(8px - 8px) a", "font-size:round(down,15px,16px)", "font-size:clamp(1rem,2vw,20px)"),
+    *(f"opacity:{share}" for share in ("calc(0)", "calc(1 - 1)", "calc((3 - 1)/200)", "sin(0)", "max(0,2 - 1)")),
+    *("color:rgb(0 0 0/calc(1 - 1))", "color:hsl(0 0% calc(50%*2))", "color:rgb(calc(9*9) 0 0)", "zoom:calc(1/99)"),
+    *(f"position:relative;left:{far}" for far in ("calc(-9999px)", "calc(0px - 9999px)", "calc(99px*-99)", "-200dvw")),
+    *("position:relative;left:calc(-1px*infinity)", "position:relative;left:calc(300px - 299px)"),
+    *(f"{BOX}margin-left:calc(1px - 999em)", f"{BOX}margin-left:env(safe-area-inset-left)"),
+    *(f"{BOX}overflow:hidden;width:{width}" for width in ("calc(50px - 50px)", "mod(9px,9px)", "calc(100% - 1px)")),
+    *(f"{BOX}transform:{step}" for step in ("skew(90deg)", "skewY(-.25turn)", "skew(45deg,45deg)", "skewX(-12deg)")),
+    *(f"{BOX}transform:rotate{turn}" for turn in ("X(90deg)", "Y(100grad)", "X(calc(45deg*2))", "3d(1,1,0,90deg)")),
+    *(f"{BOX}transform:{step}" for step in ("rotateX(45deg) rotateX(45deg)", "rotateY(80deg) rotateY(-80deg)")),
+    *(f"{BOX}transform:{step}" for step in ("matrix(1,1,1,1,0,0)", "matrix3d(0,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1)")),
+    *(f"{BOX}transform:{step}" for step in ("scale(calc(1 - 1))", "scale(90%)", "translateX(-9000%)", "scaleZ(.1)")),
+    *(f"{BOX}transform:perspective(1px) translateZ({depth})" for depth in ("0", "5px")),
+    *(f"{BOX}rotate:{turn}" for turn in ("1 0 0 90deg", "90deg y", "x 20deg", "180deg;transform-origin:-999px 0")),
+    *(f"{BOX}transform:rotateY(180deg);backface-visibility:{back}" for back in ("hidden", "visible")),
+    *(f"color:#444;filter:{steps}" for steps in ("brightness(99)", "brightness(2) brightness(2)", "brightness(1.2)")),
+    *(f"color:#999;filter:{steps}" for steps in ("contrast(99)", "contrast(0)", "contrast(0) brightness(2)")),
+    *(f"background:#fff;filter:{steps}" for steps in ("contrast(0)", "brightness(0)", "invert(.5)", "invert(1)")),
+    *("filter:brightness(99)", "filter:brightness(0) invert(1)", "filter:opacity(calc(1 - 1))", "filter:sepia(1)"),
+    *("color:#000;background:#666;filter:contrast(9)", "color:red;background:#004c00;filter:grayscale(1)"),
+]
 PLACES = ("div", "tr", "td", "span", "b")
 BAND = 44
 
@@ -103,6 +126,31 @@ def test_text_is_kept_exactly_if_a_browser_paints_it(painted, seed):
     assert 40 < sum(shown for _, shown, _ in judged) < len(judged) - 40
 
 
+def test_sums_transforms_and_filters_are_worked_out_as_a_browser_does(painted):
+    section = '<section style="height:{}px;font:16px monospace"><table><td><span style="{}"><b>@</b></table></section>'
+    page = "".join(section.format(BAND, style) for style in COMPUTED)
+    changes = abs(painted(page.replace("@", "HMWH")) - painted(page.replace("@", "oil."))).max(axis=2)
+    shown = (changes.reshape(len(COMPUTED), -1) > 60).sum(axis=1) > 40
+    kept = ["HMWH" in table for table in visible_tables(page.replace("@", "HMWH"))]
+    assert [style for style, seen, has in zip(COMPUTED, shown, kept, strict=True) if seen != has] == []
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "margin:0 calc(50% - 50vw)",
+        "position:absolute;left:calc(50% - 400px)",
+        "width:calc(100% - 20px);overflow:hidden",
+        "transform:translate3d(-50%,0,0) scale(.9);zoom:.9",
+        "filter:invert(1) hue-rotate(180deg);background:#fff",
+        "border-radius:calc(infinity*1px);width:round(90%,1px)",
+    ],
+)
+def test_a_usual_layout_hides_nothing(style):
+    table = read_html(only(f"<div style='{style}'><table><caption>a</caption><td><p style='{style}'>b c d</table>"))
+    assert (table.caption, table.texts) == ("a", [["b c d"]])
+
+
 def only(html):
     (table,) = visible_tables(html)
     assert clean_html(table) == table
@@ -132,6 +180,10 @@ def only(html):
         "<i style='position:absolute;left:-100%'>SECRET</i><i style='position:fixed;top:100vh'>SECRET</i>",
         "<math><semantics><mrow></mrow><mi>SECRET</mi></semantics></math><i style='display:table-column'>SECRET</i>",
         "<i style='opacity:.3'><i style='opacity:.3'>SECRET</i></i>",
+        "<i style='zoom:.1'><b style='font-size:16px'>SECRET</b></i>",
+        "<div style='transform:rotateX(65deg)'><p style='transform:rotateX(65deg)'>SECRET</p></div>",
+        "<i style='filter:brightness(3)'><i style='filter:brightness(3)'><b style='color:#222'>SECRET</b></i></i>",
+        f"<i style='opacity:calc({'(' * 40}0{')' * 40})'>SECRET</i><i style='opacity:calc(0/0)'>SECRET</i>",
         "".join(chr(0xE0000 + ord(letter)) for letter in "SECRET"),
     ],
 )
