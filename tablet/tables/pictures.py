@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import pypdfium2
 from PIL import Image, ImageOps
@@ -45,6 +46,7 @@ def read_picture(data: bytes, page: int = 1, crop: Crop = ()) -> bytes:
         turned = picture.getexif().get(0x0112, 1) != 1
         if picture.format == "JPEG" and picture.mode in ("L", "RGB") and not crop and not turned:
             return _bare_jpeg(data)
+        upright = _in_bytes(upright)
         if crop:
             left, top, right, bottom = map(round, _within(crop, *upright.size, "pixels"))
             upright = upright.crop((left, top, right, bottom))
@@ -55,7 +57,7 @@ def thumbnail(data: bytes, width: float | None, height: float | None) -> bytes:
     """A picture inside a table as a PNG, with no more detail than a sharp screen shows at that size."""
     with _picture(data) as picture:
         _check_pixels(*picture.size)
-        upright = ImageOps.exif_transpose(picture).convert("RGBA")
+        upright = _in_bytes(ImageOps.exif_transpose(picture)).convert("RGBA")
         wide, high = (
             min(max(2 * (shown or own), 1), own) for shown, own in zip((width, height), upright.size, strict=True)
         )
@@ -123,9 +125,17 @@ def _check_pixels(width: int, height: int) -> None:
         raise TableError(f"It has {width:,} x {height:,} pixels; the limit is {MAX_PICTURE_PIXELS:,}. Scale it down.")
 
 
+def _in_bytes(picture: Image.Image) -> Image.Image:
+    """Converting would clip a deep scan to white. Its levels may run to 1, or fill only 8 or 12 of its bits."""
+    if picture.mode[0] not in "IF":
+        return picture
+    levels = picture.convert("F")
+    lightest = cast(float, levels.getextrema()[1])
+    white = next((white for white in (1, 255, 4095, 65535) if lightest <= white), lightest)
+    return levels.point(lambda level: level * (255 / white) + 0.5).convert("L")
+
+
 def _on_white(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # Converting would clip a 16-bit scan to white.
-        return picture.convert("I").point(lambda level: level / 257).convert("L")
     if not picture.has_transparency_data:
         return picture if picture.mode in ("1", "L", "RGB") else picture.convert("RGB")
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")).convert("RGB")
