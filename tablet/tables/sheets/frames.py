@@ -5,6 +5,7 @@ import datetime
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from html import escape
 from typing import Any
 
@@ -22,13 +23,13 @@ def read_frame(frame: Any) -> Sheet:
     """An index is shown unless it only numbers the rows."""
     check_size(len(frame) + 1, frame.shape[1])
     index: list[Column] = [
-        (("" if level.name is None else str(level.name),), _values(level))
+        (("" if level.name is None else str(level.name),), values_of(level))
         for level in map(frame.index.get_level_values, range(frame.index.nlevels))
         if level.name is not None or level.dtype.kind not in "iu" or frame.index.nlevels > 1
     ]
-    levels = [_texts("", _values(frame.columns.get_level_values(n))) for n in range(frame.columns.nlevels)]
+    levels = [_texts("", values_of(frame.columns.get_level_values(n))) for n in range(frame.columns.nlevels)]
     labels = zip(*levels, strict=True)
-    return labelled_sheet(index, [(label, _values(frame.iloc[:, n])) for n, label in enumerate(labels)])
+    return labelled_sheet(index, [(label, values_of(frame.iloc[:, n])) for n, label in enumerate(labels)])
 
 
 def styler_to_html(styler: Any) -> str:
@@ -60,7 +61,7 @@ def labelled_sheet(index: list[Column], data: list[Column]) -> Sheet:
     return Sheet(rows, merges, [Declared("", (0, 0, max(rows, default=0), len(columns)), depth, len(index))])
 
 
-def _values(column: Any) -> list[Any]:
+def values_of(column: Any) -> list[Any]:
     return [None if missing else value for value, missing in zip(column.array, column.isna(), strict=True)]
 
 
@@ -75,6 +76,10 @@ def _texts(name: str, values: Sequence[Any]) -> list[str]:
         if isinstance(value, float | np.floating):
             # NumPy prints a 32-bit 0.1 as 0.1.
             return "" if np.isnan(value) else np.format_float_positional(value, trim="-")
+        if isinstance(value, Decimal):
+            return f"{value:f}"
+        if isinstance(value, datetime.timedelta) and value < datetime.timedelta():
+            return f"-{-value}"  # Python would write an hour less as `-1 day, 23:00:00`.
         if isinstance(value, list | dict | np.ndarray):
             return json.dumps(
                 value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=text

@@ -1,5 +1,10 @@
+from contextlib import suppress
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tablet.errors import TabletError
@@ -20,6 +25,15 @@ FRAMES = [
     ),
     (pd.DataFrame({"n": [1]}, pd.to_datetime(["2024-03-01"]).rename("day")), [["day", "n"], ["2024-03-01", "1"]]),
     (pd.DataFrame({"tags": [["é", "b"]], "('a', 'b')": [True]}), [["tags", "('a', 'b')"], ['["é", "b"]', "True"]]),
+    (
+        pd.DataFrame(
+            {"month": pd.PeriodIndex(["2024-01", None], freq="M")}, pd.period_range("2024Q1", "2024Q2", freq="Q")
+        ),
+        [["", "month"], ["2024Q1", "2024-01"], ["2024Q2", ""]],
+    ),
+    (pd.DataFrame({"age": pd.interval_range(0, 5, 1)}), [["age"], ["(0, 5]"]]),
+    (pd.DataFrame({"rate": [Decimal("0.00000000"), Decimal("1E-8")]}), [["rate"], ["0.00000000"], ["0.00000001"]]),
+    (pd.DataFrame([[7]], columns=pd.to_datetime(["2024-03-01"])), [["2024-03-01"], ["7"]]),
 ]
 
 
@@ -27,6 +41,21 @@ FRAMES = [
 def test_a_frame_and_its_parquet_file_give_the_same_table(tmp_path, frame, texts):
     frame.to_parquet(tmp_path / "t.parquet")
     assert read_html(frame_to_html(frame)).texts == tables_of(tmp_path / "t.parquet")[""].texts == texts
+
+
+def test_a_negative_duration_has_its_sign_in_front(tmp_path):
+    pq.write_table(pa.table({"late": pa.array([-3600, 60], pa.duration("s"))}), tmp_path / "t.parquet")
+    assert tables_of(tmp_path / "t.parquet")[""].texts == [["late"], ["-1:00:00"], ["0:01:00"]]
+
+
+def test_damage_to_any_byte_of_a_parquet_footer_is_an_error_at_worst(tmp_path):
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"n": [1, None]}), path, store_schema=False)
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + b"\0" + whole[place + 1 :])
+        with suppress(TabletError):
+            tables_of(path)
 
 
 def test_levels_of_columns_span_their_groups():
