@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ from tablet.sql.grid import Grid
 from tablet.sql.numbers import Number, read_numbers, write_number
 from tablet.sql.roles import CODE, MEASURE, NOTE, YEAR, Meaning, brackets_are_signs, meaning_of
 from tablet.sql.rules import COMPLETE, EMPTY_GAPS, WHOLE
-from tablet.sql.sense import ADDITIVE, MEASURED, ORDERED, SETTLED, SPAN
+from tablet.sql.running import balances, running_sums
+from tablet.sql.sense import ADDITIVE, MEASURED, ORDERED, PER_ROW, SETTLED, SPAN
 from tablet.sql.syntax import KEYWORDS
 
 _LONGEST_QUOTED = 60
@@ -76,6 +77,7 @@ class Column:
             ORDERED: self.meaning.role not in (CODE, NOTE),
             SPAN: self.meaning.role in (MEASURE, YEAR),
             MEASURED: self.meaning.role == MEASURE,
+            PER_ROW: self.meaning.role == MEASURE and not self.meaning.running,
             ADDITIVE: self.meaning.additive,
         }
         return self.granted.union(trait for trait, true in holds.items() if true)
@@ -123,6 +125,9 @@ def type_columns(grid: Grid, doubtful: Collection[int] = ()) -> list[Column]:
             kind, values = "text", [None if is_blank(text) else text for text in texts]
         granted = frozenset(() if place in doubtful else [SETTLED])
         columns.append(Column(name, place + 1, kind, texts, values, meaning_of(name, kind, plain, values), granted))
+    measures = {place: column.values for place, column in enumerate(columns) if column.meaning.role == MEASURE}
+    for place in measures.keys() & {*balances(header), *running_sums(measures)} if measures else ():
+        columns[place] = replace(columns[place], meaning=columns[place].meaning.as_running())
     return columns
 
 

@@ -35,6 +35,11 @@ _DATING = frozenset({*EVENTS, "from", "to", "since", "until", "listed"})
 _UNIT_OF_A_ROW = re.compile(
     r"[(,] ?(in )?(%|(us)?[$£€¥₹]|(usd|eur|gbp|kg|km|tonnes|[kmg]wh|hours|days|years)\b)[^\d]*$"
 )
+_RUNNING = re.compile(
+    rf"(?<![a-z])(?:{'|'.join(sorted(OTHER['running']))}|(?<=\w[ (-])to[ -]date|(?:so|thus) far|progressive total"
+    rf"|(?:carried|brought) forward|since inception)(?![a-z]| (?:{'|'.join(sorted(OTHER['not_running']))})\b)"
+    r"|cumulative|\by[./-]t[./-]d\b|^to[ -]date"
+)
 _LONG_TEXT = 60
 
 
@@ -49,6 +54,11 @@ class Meaning(NamedTuple):
     """`price` or `quantity`."""
     total: bool = False
     """It adds up other columns."""
+    running: bool = False
+    """Each cell includes those before it, so they are neither summed nor averaged."""
+
+    def as_running(self) -> Meaning:
+        return self._replace(additive=False, factor=None, running=True)
 
 
 def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[str | Number | None]) -> Meaning:
@@ -65,13 +75,16 @@ def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[st
     if role != MEASURE:
         spans = role == YEAR and not words.isdisjoint(FAMILIES["spans"])
         return Meaning(role, families=frozenset({"span"} if spans else ()))
-    additive = (
-        said != "rate"
-        and words.isdisjoint(OTHER["running"])
-        and not unit.endswith(("%", "/h", "mph", "hz", "°c", "°f"))
-    )
+    additive = said != "rate" and not unit.endswith(("%", "/h", "mph", "hz", "°c", "°f"))
     factor = next((name for name, known in FACTORS.items() if words & known and not words & _TOTALS), None)
-    return Meaning(MEASURE, additive, unit, _families(header, unit), factor, bool(words & _TOTALS))
+    meaning = Meaning(MEASURE, additive, unit, _families(header, unit), factor, bool(words & _TOTALS))
+    return meaning.as_running() if says_running(header) else meaning
+
+
+@lru_cache(maxsize=8192)
+def says_running(header: str) -> bool:
+    """`YTD units` and `Total to date` do, and `Running costs` does not."""
+    return _RUNNING.search(header.lower().replace("_", " ")) is not None
 
 
 @lru_cache(maxsize=8192)

@@ -14,10 +14,12 @@ SPAN = "span"
 """Differences mean something: it holds measures or years."""
 MEASURED = "measured"
 ADDITIVE = "additive"
+PER_ROW = "per_row"
+"""A measure of each row alone, as a running total is not."""
 SETTLED = "settled"
 """None of its rows may be a total."""
 
-_NEEDS = {"sum": ADDITIVE, "+": ADDITIVE, "avg": MEASURED, "*": MEASURED, "/": MEASURED, "-": SPAN}
+_NEEDS = {"sum": ADDITIVE, "+": ADDITIVE, "avg": PER_ROW, "*": MEASURED, "/": MEASURED, "-": SPAN}
 _NEEDS |= dict.fromkeys(("max", "min", *RANGES), ORDERED)
 
 

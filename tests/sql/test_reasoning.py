@@ -278,3 +278,18 @@ def test_a_slash_is_no_answer():
     rows = rows_of("Site|Permit|Staff\nOak|A-1|4\nElm|/|9\nAsh|B-7|2\nFir|/|6\nYew|C-2|11", per_table=100)
     assert rows
     assert not any("/" in row.answers for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        ("Shop|Sales|Revenue\nOak|120|120\nElm|75|195\nYew|310|505\nAsh|42|547\nFir|98|645\nBox|66|711", "revenue"),
+        ("Line|2021|2022|2023\nSales|120|75|310\nRevenue to date|900|1,300|2,450\nCosts|80|61|95", "revenue to date"),
+    ],
+)
+def test_a_running_figure_is_asked_about_but_not_summed_or_averaged(table, column):
+    queries = [row.atomic["sql"].lower().replace('"', "") for row in rows_of(table, per_table=300)]
+    added = {name for query in queries for name in re.findall(r"(?:sum|avg) \( ([a-z ]+) \)", query)}
+    assert "sales" in added
+    assert column not in added
+    assert any(column in query for query in queries)

@@ -209,3 +209,14 @@ def test_awkward_headers_and_cells_stay_text_and_keep_one_reading():
         samples = Sampler(grid, load_templates(), rng).draw(100)
         assert len(samples) == 100
         assert wrong_rows(as_rows(grid, samples)) == []
+
+
+def test_a_ledgers_balance_is_neither_summed_nor_averaged():
+    ledger = [["item", "amount", "balance"], ["pay", "900", "900"], ["rent", "-420", "480"], ["food", "-75", "405"]]
+    found = {query for name in ("sum", "avg", "min") for query in answers(f"select {name} ( number1 )", ledger)}
+    assert found == {
+        "select sum ( amount )",
+        "select avg ( amount )",
+        "select min ( amount )",
+        "select min ( balance )",
+    }

@@ -7,6 +7,7 @@ from tablet.sql.columns import type_columns
 from tablet.sql.dates import read_dates
 from tablet.sql.grid import data_of, grid_of
 from tablet.sql.numbers import read_numbers, write_number
+from tablet.sql.sense import ADDITIVE, MEASURED, PER_ROW
 from tablet.tables import read_html
 
 
@@ -191,6 +192,44 @@ def test_numbers_that_name_or_accumulate_are_not_added():
     columns = type_columns([header, *rows])
     assert [column.meaning.role for column in columns] == ["code"] * 3 + ["rank"] + ["measure"] * 3
     assert [column.header for column in columns if column.meaning.additive] == ["room revenue"]
+
+
+@pytest.mark.parametrize(
+    ("header", "running"),
+    [
+        *((header, True) for header in ("YTD units", "units_ytd", "Sales (Y.T.D.)", "Cumulative cost", "Cum. cases")),
+        *((header, True) for header in ("Total to date", "Year-to-date sales", "Goals so far", "Running balance")),
+        *((header, True) for header in ("Accumulated points", "Progressive total", "本年累计金额", "Ventas acumulado")),
+        *((header, False) for header in ("Running costs", "Accumulated depreciation", "Cucumbers", "Balance", "Total")),
+    ],
+)
+def test_a_header_tells_a_running_figure(header, running):
+    _, column = type_columns([["Shop", header], ["Oak", "12"], ["Elm", "70"], ["Yew", "31"]])
+    assert (ADDITIVE in column.traits, PER_ROW in column.traits) == (not running, not running)
+    assert MEASURED in column.traits
+
+
+@pytest.mark.parametrize(
+    ("table", "running"),
+    [
+        ("Item|Amount|Left;a|500|500;b|-120.10|379.90;c|45.25|425.15", ["Left"]),
+        ("Item|Debit|Credit|Balance;a|||900;b|120||780;c||45|825;d|300||525", ["Balance"]),
+        ("Item|Debit|Credit|Balance;d|300||525;c||45|825;b|120||780;a||900|900", ["Balance"]),
+        ("Item|Opening|In|Out|Closing;a|100|50|20|130;b|130|10|75|65;c|65|90|12|143", ["Opening", "Closing"]),
+        ("Shop|Sales|Total;a|12|12;a|30|42;a|25|67;b|40|40;b|18|58;b|22|80", ["Total"]),
+        ("Date|Text|Balance ($);2024-01-03|Rent|900;2024-01-09|Pay|2,400", ["Balance ($)"]),
+        ("Account|Debit|Credit|Balance;a|500|20|480;b|120|45|75;c|300|90|210;d|70|10|60", []),
+        ("Month|Exports|Imports|Trade balance;Jan|500|20|480;Feb|120|45|75;Mar|300|90|210", []),
+        ("Nation|Gold|Silver|Bronze;a|4|1|2;b|2|2|0;c|1|1|1;d|0|1|3", []),
+        ("Shop|2008|2009;a||;b|58000|58000;c|4380|4330;d||;e||;f|700|700;g||", []),
+        ("Round|Prize;a|800;b|400;c|200;d|100", []),
+    ],
+)
+def test_neighbours_tell_a_running_figure(table, running):
+    columns = type_columns([line.split("|") for line in table.split(";")])
+    assert [
+        column.header for column in columns if MEASURED in column.traits and ADDITIVE not in column.traits
+    ] == running
 
 
 @pytest.mark.parametrize("cells", [["1,200", "(340)", "95"], ["1,200.00", "340.00-", "95.00"]])

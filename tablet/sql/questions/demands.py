@@ -48,7 +48,7 @@ BOUNDED = "bounded"
 RANKED = "ranked"
 """People ask for its largest, as they do not for a rank's."""
 AVERAGEABLE = "averageable"
-"""A measure that is not itself a share or an average of something that differs from row to row."""
+"""A measure that is not a running figure, nor a share or an average of something that differs from row to row."""
 
 _SHARES = frozenset(
     {"%", "pct", "percent", "percentage", "share", "率", "占比", "比例", "同比", "average", "avg", "yoy"}
@@ -97,7 +97,7 @@ def _label_traits(column: Column, term: Term, subject: Column | None) -> set[str
         return set()
     if column.meaning.role == MEASURE:
         share = "%" in column.meaning.unit or not _SHARES.isdisjoint(words_of(column.header))
-        return {TELLING, BOUNDED, RANKED} if share else {TELLING, BOUNDED, RANKED, AVERAGEABLE}
+        return {TELLING, BOUNDED, RANKED, *[AVERAGEABLE] * (not share and not column.meaning.running)}
     # Text that is nearly all numbers is a measure that could not be read.
     if column.kind == "text" and column is not subject and holds_numbers(column):
         return {TELLING}

@@ -158,7 +158,7 @@ def _scene(layout: Layout, rows: list[int], scans: bool, proven: bool = False, w
             # The amount belongs to all the rows that it spans together.
             meaning = Meaning(NOTE)
         elif place in layout.added or (amount and not stock):
-            granted |= {SUMMABLE, PART}
+            granted |= set() if meaning.running else {SUMMABLE, PART}
         # Numbers that lead their rows, under no header that says what they measure, name them.
         leads = not place and said_by(column.header) is None and not meaning.unit and WHOLE in column.traits
         if (leads or not layout.levels[place]) and meaning.role in (MEASURE, RANK):

@@ -10,7 +10,7 @@ from tablet.sql.english.scene import Scene
 from tablet.sql.english.terms import line_term, term_of
 from tablet.sql.questions.demands import PART, SUMMABLE, SURE, Reach, labelled
 from tablet.sql.questions.layout import UNKNOWN, Layout, is_label, label
-from tablet.sql.roles import MEASURE, Meaning, said_by
+from tablet.sql.roles import MEASURE, Meaning, said_by, says_running
 from tablet.sql.sense import SETTLED
 from tablet.sql.words import OTHER, is_period, moment_of, shape_of, words_of
 
@@ -93,9 +93,11 @@ def _as_line(layout: Layout, row: int, column: Column) -> Column:
         or "percent" in context.lower()
     )
     meaning = Meaning(MEASURE, not rate, "", frozenset(sums), total=row in layout.totals)
+    if column.meaning.running or says_running(context):
+        meaning = meaning.as_running()
     flows = (
         not OTHER["money"].isdisjoint(words_of(column.header))
-        and not rate
+        and meaning.additive
         and OTHER["stock"].isdisjoint(words_of(context))
     )
     granted = {SETTLED, *([SURE] * (UNKNOWN not in column.cells)), *([SUMMABLE] * flows), *([PART] * bool(sums))}
