@@ -99,6 +99,37 @@ _REMARK = re.compile(
     r"|feel free|if you|please|would you|do you|is there any)\b|[-*_]{3,}\Z",
     re.IGNORECASE,
 )
+_ALSO_RAN = re.compile(
+    r"\b(?:runners?[- ]up|(?:second|third|2nd|3rd)(?! (?:row|column|step|value|number|term))|next[- ](?:best|\w+est)"
+    r"|loser|the rest|the others|previous (?:winner|champion|record|holder))\b",
+    re.IGNORECASE,
+)
+_BY_THE_WAY = (
+    r"(?:note(?: that|:)|by the way|incidentally|interestingly|notably|meanwhile|fyi"
+    r"|(?:for|in|by) (?:comparison|contrast|reference|context))"
+)
+_ASIDE_OPENING = re.compile(rf"\(?{_BY_THE_WAY}", re.IGNORECASE)
+_ASIDE = re.compile(
+    rf"(?:(?:[,;]| [-–—])? (?P<contrast>while|whilst|whereas|(?:al)?though|{_BY_THE_WAY},?)"
+    r"|, (?P<phrase>followed by|(?:just |well )?ahead of|beating|compared (?:to|with)|(?:up|down) from)"
+    r"|[,;]? (?P<joined>and|but)|(?P<comma>,)(?= the )|;| [-–—]) "
+    r"| (?P<bracket>\()(?=[^()]++\)\Z)"
+)
+_CLAUSE = re.compile(rf"(?:(?!{_VERB.pattern})[^,;])++(?:{_VERB.pattern})(?!.*(?:{_VERB.pattern}))")
+_PLACED = re.compile(r"\b(?:came|finished|placed|ranked|took)\b")
+_RELATIVE = re.compile(r"\b(?:that|which|who|whose|when|where|if|since|as|because|given|between|both)\b", re.IGNORECASE)
+_NAMED = re.compile(r"\b(?:is|was) \**+[A-Z]")
+_SUBJECT = re.compile(r"the [a-z].*? (?:is|was) ")
+_PRONOUN = re.compile(r"(?:[Ii]t|[Tt]hey|[Hh]e|[Ss]he) ")
+# What concludes, corrects or adds to an answer is no remark on something else.
+_NO_ASIDE = re.compile(
+    r"[=≈]|\b(?:so|thus|therefore|hence|then|giv(?:es|ing)|mak(?:es|ing)|leav(?:es|ing)|answers?|together"
+    r"|also|too|as well|another|other \w++ (?:is|was)|both|tied?|not|no|actual(?:ly)?|real(?:ly)?|true|wrong"
+    r"|(?:in)?correct|instead|may|probably|likely)\b|n['’]t\b",
+    re.IGNORECASE,
+)
+_OUTCOME = re.compile(r"\b(?:result|total|sum|difference)\b")
+_CONCLUDING = re.compile(r"(?:So|Thus|Therefore|Hence)\b")
 _PREAMBLE = re.compile(r"[#|]|(?:Let|Step|We|I)\b|.*:\Z")
 _REFUSAL = re.compile(r"(?:I['’]m sorry|I am sorry|Sorry|I(?:['’]m| am) (?:unable|not able)|I can(?:not|['’]t))\b")
 
@@ -141,7 +172,7 @@ def read_value(text: str) -> Answer | None:
     if LIST.fullmatch(text):
         return [undressed(line.split(maxsplit=1)[-1]) for line in text.split("\n")]
     text = _ORNAMENT.sub("", text) if len(text) <= MAX_SENTENCE and ("~" in text or not text.isascii()) else text
-    is_sentence, text = _is_sentence(text), undressed(unstopped(text))
+    is_stopped, is_sentence, text = text.endswith("."), _is_sentence(text), undressed(unstopped(text))
     text = quoted[1] or quoted[2] if (quoted := _QUOTED.fullmatch(text)) else text
     if (literal := read_literal(f"[{text}]" if text.startswith('"') and '", "' in text else text)) is not None:
         return as_answer(literal)
@@ -149,6 +180,8 @@ def read_value(text: str) -> Answer | None:
         return [undressed(item.strip()) for item in text.split("||")]
     if "\n" in text or len(text) > MAX_SENTENCE:
         return text
+    if main := _before_aside(text):
+        return read_value(main + "." * is_stopped)
     plain = _INLINE_MATH.sub(r"\1", text) if is_sentence else text
     plain = _MINUS.sub(r"\1-", plain) if "minus" in plain or "negative" in plain or "-*" in plain else plain
     return (
@@ -212,6 +245,7 @@ def _is_sentence(text: str) -> bool:
 
 def _deciding(sentences: list[str]) -> str:
     """The last, unless it only gives reasons for a bare value that opens the reply, or for its one bold value."""
+    sentences = _without_asides(sentences)
     first, last = sentences[0], sentences[-1]
     if not _is_sentence(last) or _BOLD.search(last[:MAX_SENTENCE]) or any(map(HEDGE.match, sentences[1:])):
         return last
@@ -219,6 +253,57 @@ def _deciding(sentences: list[str]) -> str:
         return first
     bold = [each for each in sentences if _BOLD.search(each[:MAX_SENTENCE]) and _is_sentence(each) and each[0] != "|"]
     return bold[0] if len(bold) == 1 and not _OWN_VALUE.search(last) else last
+
+
+def _without_asides(sentences: list[str]) -> list[str]:
+    """Closing sentences on something else go, if they follow a conclusion or a reply's opening statement."""
+    opening = next((place for place, each in enumerate(sentences) if _VERB.search(each) or _NUMBER.search(each)), 0)
+    for end in range(len(sentences) - 1, opening, -1):
+        aside, before = sentences[end], sentences[end - 1]
+        if len(aside) > MAX_SENTENCE or not _may_be_aside(aside, before):
+            break
+        has_no_value = _PRONOUN.match(aside) and not _BOLD.search(aside) and _point_of(aside) == (0, 0)
+        if not (_ASIDE_OPENING.match(aside) or _ALSO_RAN.search(aside) or has_no_value):
+            break
+        is_final = end == opening + 1 or _CONCLUDING.match(before)
+        if is_final and _COPULA.search(before) and not _PREAMBLE.match(before):
+            return sentences[:end]
+    return sentences
+
+
+def _before_aside(text: str) -> str | None:
+    """`The winner is Spain`, where `, and the runner-up is Italy` follows."""
+    for joint in reversed(list(_ASIDE.finditer(text))):
+        main, aside = text[: joint.start()], text[joint.end() :]
+        is_inside = main.count("**") % 2 or main.count('"') % 2 or main.count("(") > main.count(")")
+        if is_inside or not _may_be_aside(aside, main):
+            continue
+        is_stated, is_set_off = _VERB.search(main) or _BOLD.search(main), joint[0][0] in ",;" or joint["bracket"]
+        # In "the year when Spain was first and Italy was second is 2012", the statement is yet to come.
+        if not is_set_off and (not (is_stated or _NUMBER.fullmatch(main)) or _RELATIVE.search(main)):
+            continue
+        is_clause = _CLAUSE.match(aside) or (_PLACED.search(aside) and not _VERB.search(aside))
+        if joint["phrase"] or joint["contrast"]:
+            fits = not _VERB.search(aside) or (joint["contrast"] and is_clause)
+        elif joint["bracket"]:
+            fits = is_clause and (is_stated or _ALSO_RAN.search(aside))
+        elif joint["comma"]:
+            opens = main.startswith("The ") and is_stated and not _RELATIVE.search(main)
+            fits = opens and is_clause and _ALSO_RAN.search(aside)
+        else:
+            # After "the sum is 20", or of "its coach", the second clause is as likely to be the working's last step.
+            is_settled = _NAMED.search(main) or (not is_stated and main.count(" ") < 3)
+            is_new = (subject := _SUBJECT.match(aside)) and subject[0] not in main.lower()
+            fits = is_clause and (_ALSO_RAN.search(aside) or (is_settled and is_new and joint["joined"] != "but"))
+        if fits:
+            return main
+    return None
+
+
+def _may_be_aside(text: str, main: str) -> bool:
+    """A total is the outcome of what went before, unless that was a total too."""
+    is_outcome = any(word not in main.lower() for word in _OUTCOME.findall(text.lower()))
+    return not (is_outcome or _NO_ASIDE.search(text) or _DOUBT_AFTER.search(text))
 
 
 def _value_within(text: str, is_sentence: bool) -> Answer | None:

@@ -219,9 +219,59 @@ def test_values_in_prose(reply, answer):
 
 
 @pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("The winner is Spain, and the runner-up is Italy", "Spain"),
+        ("The winner is Spain and the runner-up is Bosnia and Herzegovina.", "Spain"),
+        ("The winner is Trinidad and Tobago and the runner-up is Italy.", "Trinidad and Tobago"),
+        ("The winner is **Spain**, and the runner-up is **Italy**.", "Spain"),
+        ("The winner is Spain, and the runner-up is Italy, while France was third.", "Spain"),
+        ("The team that won is Spain, and the host was Italy.", "Spain"),
+        ("The winner is Spain; Italy came second.", "Spain"),
+        ("The winner is Spain (Italy was second).", "Spain"),
+        ("The winner is Spain, followed by Italy and France.", "Spain"),
+        ("The winner is Spain. The runner-up is Italy.", "Spain"),
+        ("The winner is Spain. They beat Italy in the final.", "Spain"),
+        ("The answer is Spain, and the runner-up is Italy.", "Spain"),
+        ("Answer: Spain, while Italy was second", "Spain"),
+        ("Spain has the most titles, whereas Italy has the fewest.", "Spain"),
+        ("Spain has 4 and Italy has 2. So the winner is Spain. For reference, the host was Italy.", "Spain"),
+        ("Revenue was $1,200, up from $950 in 2019.", "$1,200"),
+        ("Ann rowed 17 boats, while Bo rowed 5.", "17"),
+        ("The top score is 9, and the second highest is 7.", "9"),
+        ("The winner is Spain, the runner-up is Italy, and third is France.", "Spain"),
+        ("I compared the points. The winner is Spain. The runner-up is Italy.", "Spain"),
+        ("The answer is 17, and the average is 4.25.", "17"),
+        ("The total is 17, while last year's total was 12.", "17"),
+        # Working, corrections and names are no remarks.
+        ("The sum is 20, and the mean is 5.", "5"),
+        ("The highest is 9, while the lowest is 3, so the range is 6.", "6"),
+        ("The highest is 9. The second highest is 7. The gap is 2.", "2"),
+        ("The first is 3 and the second is 4 and the total is 7.", "7"),
+        ("The last year is 2012, and the winner is Spain.", "Spain"),
+        ("The best team is Spain, and its coach is Luis.", "Luis"),
+        ("Spain is in row 3. The next team is Italy.", "Italy"),
+        ("The favourite was Italy, but the winner is Spain.", "Spain"),
+        ("While Italy was second, the winner is Spain.", "Spain"),
+        ("The year when the winner was Spain and the runner-up was Italy is 2012.", "2012"),
+        ("The winner, followed by Italy, is Spain.", "Spain"),
+        ("The runner-up is Italy.", "Italy"),
+        ("Since the winner is Spain, the runner-up is Italy.", "Italy"),
+        ("The winners are Spain and Italy.", "Spain and Italy"),
+        ("Answer: Congo (Kinshasa)", "Congo (Kinshasa)"),
+        ("Answer: Whistle while you work", "Whistle while you work"),
+    ],
+)
+def test_a_side_remark_is_not_the_answer(reply, answer):
+    assert extract_answer(reply) == answer
+
+
+@pytest.mark.parametrize(
     "hedge",
     [
         "{a} or {b}",
+        "The winner is {a}, though it could be {b}.",
+        "The winner is {a} or {b}, and the runner-up is Bern.",
         "Answer: {a}, {b}",
         "Answer: {a}/{b}",
         "Answer:\n{a}\n{b}",
