@@ -164,6 +164,58 @@ def test_a_view_suits_only_the_rows_whose_label_it_keeps(row, suited):
     assert parse_view(None).suits(known)
 
 
+TEAMS = (
+    "<table><tr><th>Team<th>Colours<th>Coach<tr><td>Green Bay<td>Red, White<td>John Brown"
+    "<tr><td>Bold Ruler<td>Grey<td>Men in Black</table>"
+)
+MARKED_TEAMS = TEAMS.replace("<td>Bold Ruler", '<td style="background:#9f9"><b>Bold Ruler</b>')
+
+
+def is_left_out(html, question, **columns):
+    reasons = {parse_view(name).objection(row_of(html, question=question, **columns)) for name in VIEWS[:4]}
+    assert reasons in ({None}, {"label_rests_on_appearance"})
+    return reasons != {None}
+
+
+@pytest.mark.parametrize("source", ["document", "synthetic"])
+@pytest.mark.parametrize("html", [TEAMS, MARKED_TEAMS])
+@pytest.mark.parametrize(
+    "question",
+    [
+        *("Which rows are shaded?", "Who is highlighted in green?", "Give the name in bold", "Which team is bold?"),
+        *("Who is in green?", "How many green rows are there?", "Which team is marked in gold?"),
+        *("Which team is greyed out?", "Which coach is crossed out?", "Who is in a larger font?"),
+        *("Is Green Bay shown in green?", "Which team has a teal background?", "Which row is colour-coded?"),
+    ],
+)
+def test_a_question_on_styling_is_left_out_whatever_words_the_table_has(question, html, source):
+    assert is_left_out(html, question, image_source=source)
+
+
+@pytest.mark.parametrize("source", ["document", "synthetic"])
+@pytest.mark.parametrize("html", [TEAMS, MARKED_TEAMS])
+@pytest.mark.parametrize(
+    "question",
+    [
+        *("Who coaches Green Bay?", "Which row is Green Bay in?", "Who is in the row of Bold Ruler?"),
+        *("Which team plays in red?", "Which teams are gray?", "What color has the team in the last row?"),
+        *("Whom does Brown coach?", "Which team is in Men in Black?", "Who is first in the gold column?"),
+    ],
+)
+def test_a_colour_that_is_a_cells_text_stays(question, html, source):
+    assert not is_left_out(html, question, image_source=source)
+
+
+def test_the_markup_settles_a_colour_that_could_be_either():
+    assert not is_left_out(TEAMS, "Which row is red?")
+    assert is_left_out(MARKED_TEAMS, "Which row is red?")
+    assert is_left_out(MARKED_TEAMS, "Who coaches the green team?")
+    assert is_left_out(TEAMS.replace("<td>Grey", "<td bgcolor=gray>"), "What colours has Bold Ruler?")
+    assert not is_left_out(TEAMS, "Who is highlighted?", task="fetaqa", highlights=[3], image_source="synthetic")
+    generated = json.dumps({"question": 'Which team has "Green"?', "executable": "select c1 from w"})
+    assert not is_left_out(MARKED_TEAMS, "", task="table_reasoning", atomic=generated)
+
+
 def test_the_stored_view_leaves_even_a_row_without_an_image_alone():
     assert parse_view("stored").apply({"id": "a"}) == {"id": "a"}
 
