@@ -136,8 +136,20 @@ def _colors(tokens: list[Any], current: Color) -> Iterator[Color]:
             yield _SYSTEM_COLORS[token.lower_value]
         elif token.type == "function" and token.lower_name == "color-mix":
             yield from _mixed(token.arguments, current)
+        elif token.type == "function" and tinycss2.serialize(token.arguments).lower().split()[:1] == ["from"]:
+            yield _relative(token, current)
         elif token.type == "function":
             yield from _colors(token.arguments, current)
+
+
+def _relative(function: Any, current: Color) -> Color:
+    """Such as `rgb(from red r g b / 50%)`. One that changes a channel is taken for transparent."""
+    _, *parts = (token for token in function.arguments if token.type != "whitespace")
+    channels, _, stated = " ".join(token.serialize() for token in parts[1:]).lower().partition("/")
+    red, green, blue, alpha = next(_colors(parts[:1], current), BLACK)
+    share = alpha if stated.strip() in ("", "alpha") else length(stated, whole=1) if "(" not in stated else 0
+    kept = channels.replace(" ", "") == function.lower_name.removeprefix("ok")[:3]
+    return red, green, blue, min(max(share or 0, 0), 1) * kept
 
 
 def _mixed(arguments: list[Any], current: Color) -> Iterator[Color]:

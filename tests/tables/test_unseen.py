@@ -46,6 +46,8 @@ COMPUTED = [
     *("font:calc(8px - 8px) a", "font-size:round(down,15px,16px)", "font-size:clamp(1rem,2vw,20px)"),
     *(f"opacity:{share}" for share in ("calc(0)", "calc(1 - 1)", "calc((3 - 1)/200)", "sin(0)", "max(0,2 - 1)")),
     *("color:rgb(0 0 0/calc(1 - 1))", "color:hsl(0 0% calc(50%*2))", "color:rgb(calc(9*9) 0 0)", "zoom:calc(1/99)"),
+    *(f"color:rgb(from black {rest})" for rest in ("r g b / 0", "r g b / 90%", "255 255 255", "r g b / calc(alpha*0)")),
+    *("color:oklch(from navy l c h)", "color:hsl(from navy h s 100%)"),
     *(f"position:relative;left:{far}" for far in ("calc(-9999px)", "calc(0px - 9999px)", "calc(99px*-99)", "-200dvw")),
     *("position:relative;left:calc(-1px*infinity)", "position:relative;left:calc(300px - 299px)"),
     *(f"{BOX}margin-left:calc(1px - 999em)", f"{BOX}margin-left:env(safe-area-inset-left)"),
