@@ -101,6 +101,18 @@ def test_a_generated_row_can_be_on_a_variant_of_its_table(out, monkeypatch):
     assert (marked["varied"], marked["wikitq"], marked["tables"]) == ({True}, {False}, {False})
 
 
+def test_a_changed_task_that_asks_about_the_drawing_gives_its_new_answers(out, monkeypatch):
+    monkeypatch.setattr("tablet.tasks.registry._registered", {})
+    name = seed("probed", questions("probed", "probe", train=1))
+    for answer in ("first", "second"):
+
+        def ask(example, rendering, rng, answer=answer):
+            return replace(example, answers=(answer,))
+
+        tablet.tasks.register_task(tablet.tasks.Task("probe", "strict", ["Which?"], from_drawing=ask))
+        assert {row["answers"][0] for row in rows(out, build(out, name, tasks=["probe"]), "probe")} == {answer}
+
+
 def test_results_come_in_order_whatever_order_workers_finish_in():
     def backwards(function, items):
         return map(function, reversed(list(items)))

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from random import Random
 from typing import Any
+from uuid import uuid4
 
 from tablet import render
 from tablet.errors import TabletError
@@ -17,7 +18,7 @@ from tablet.pipeline import rows
 from tablet.pipeline.given_seeds import GivenSeed
 from tablet.pipeline.images.plan import Cut, open_plan
 from tablet.pipeline.images.seed_store import Payload, decode_payload, open_seed_store
-from tablet.pipeline.jobs import Job, Receipt, key_of, without_garbage_collection
+from tablet.pipeline.jobs import BUILT_IN, Job, Receipt, key_of, without_garbage_collection
 from tablet.pipeline.leakage import fingerprint
 from tablet.pipeline.rows import Highlights, ListedTable
 from tablet.pipeline.spec import Spec
@@ -40,7 +41,9 @@ class ShardJobs:
     def of_cut(self, cut: Cut) -> Job:
         spec, label = self.spec, cut.label
         settings = (spec.random_seed, spec.wordings.get(label.task)) if label.task else spec.table_images
-        key = key_of(cut.digest, label, cut.twin_label, cut.draws and self.environment, settings)
+        # The job would run the user's own code, and nothing tells when that has changed.
+        anew = label.task and label.task not in BUILT_IN and get_task(label.task).from_drawing and uuid4()
+        key = key_of(cut.digest, label, cut.twin_label, cut.draws and self.environment, settings, anew)
         return Job(key, cut.stop - cut.start, partial(self._write, cut))
 
     def of_traces(self, given: GivenSeed, cuts: Collection[Cut], lost: Collection[str]) -> Iterator[Job]:
