@@ -11,7 +11,7 @@ from tablet.pipeline.images import planning, seed_records
 from tablet.pipeline.images.estimate import estimate
 from tablet.seeds import Download, Seed, register_seed, totto
 from tablet.workers import in_order
-from tests.release.made_up import OPEN, build, drops, grid, ids, question, questions, rows, seed, table
+from tests.release.made_up import OPEN, build, drops, grid, ids, picture, question, questions, rows, seed, table
 from tests.seeds import fixtures
 from tests.seeds.test_download import server  # noqa: F401
 
@@ -54,6 +54,15 @@ def test_a_dry_run_builds_nothing_and_counts_the_rows_of_the_build(out, tmp_path
     assert not out.exists()
     assert found.counts == tablet.build(spec, out, workers=1).counts
     assert work == ["wikitq", "plan"]
+
+
+def test_a_picture_that_changes_beside_a_single_file_after_a_dry_run_is_read_again(out, tmp_path):
+    (file := tmp_path / "rows.jsonl").write_text('{"image": "a.png", "question": "How wide?", "answer": "40"}')
+    spec = {"seeds": {"dataset": file}, "tasks": ["table_qa"]}
+    (tmp_path / "a.png").write_bytes(picture("a", 20))
+    estimate(spec, out, workers=1)
+    (tmp_path / "a.png").write_bytes(picture("a", 40))
+    assert [row["image_width"] for row in rows(out, tablet.build(spec, out, workers=1), "table_qa")] == [40]
 
 
 def test_a_dry_run_asks_the_sizes_of_downloads_and_fetches_none(out, server, monkeypatch, capsys):  # noqa: F811

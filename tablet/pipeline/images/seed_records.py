@@ -40,15 +40,15 @@ class _Reading:
 
     def path(self, plans: PlanCache) -> Path:
         seed, spec, root = self.given.seed, self.spec, self.given.root
-        # Nothing tells when another package's reader would give other records.
-        if seed.name not in BUILT_IN:
+        # Nothing tells when another package's reader would give other records, or a single file's neighbours change.
+        if seed.name not in BUILT_IN or (root and root.is_file()):
             return plans.path(seed.name, None)
         request = self.given.source.options, self.given.released, self.tasks, self.supplied, seed.license
         settings = spec.style, spec.random_seed, spec.base, spec.commercial, spec.wikipedia
         limit = seed.repackages and (spec.limit, spec.decontaminate)
         pages = spec.wikipedia and spec.wikipedia.pages
         files = [(ascii(path), state_of(Path(path))) for path in (root, pages) if path]
-        # What comes over the network may change, and a single file may draw on its neighbours.
+        # What comes over the network may change.
         lasting = bool(root and root.is_dir()) and not seed.streams and not spec.wikipedia
         media = lasting and sorted(path.stat().st_mtime_ns for path in cache_folder("wikipedia").glob("media/*"))
         # What the reader says of the user's own files is said for each new release.
