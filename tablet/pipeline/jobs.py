@@ -76,10 +76,10 @@ def state_of(root: Path) -> str:
 
 def _files(root: Path) -> Iterator[Path]:
     seen: set[Path] = set()
-    for parent, folders, files in os.walk(root, followlinks=True):
+    for parent, folders, files in os.walk(root.resolve(), followlinks=True):
         if (real := Path(parent).resolve()) in seen or (seen and WORK in folders):
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(set(folders) - {".git"})
-        yield from (real / name for name in sorted(files))
+        yield from (Path(parent, name) for name in sorted(files))

@@ -9,6 +9,7 @@ import tablet
 from tablet.cli.main import main
 from tablet.pipeline.images import planning, seed_records
 from tablet.pipeline.images.estimate import estimate
+from tablet.pipeline.jobs import state_of
 from tablet.seeds import Download, Seed, register_seed, totto
 from tablet.workers import in_order
 from tests.release.made_up import OPEN, build, drops, grid, ids, picture, question, questions, rows, seed, table
@@ -46,6 +47,15 @@ def test_only_what_changed_is_read_or_planned_again(out, tmp_path, work):
     assert "!" in tablet.get_source_example("wikitq/test/nu-0", out)["utterance"]
     assert len(list(tmp_path.glob("cache/plans/*/*.db"))) == 6
     assert not list(out.rglob("*.db"))
+
+
+def test_a_link_that_is_renamed_changes_a_folder_s_state(tmp_path):
+    """The link's name is part of its tables' ids."""
+    (tables := tmp_path / "tables").mkdir()
+    (tables / "old").symlink_to(fixtures.write("wikitq", tmp_path / "elsewhere"))
+    before = state_of(tables)
+    (tables / "old").rename(tables / "new")
+    assert state_of(tables) != before
 
 
 def test_a_dry_run_builds_nothing_and_counts_the_rows_of_the_build(out, tmp_path, work):
