@@ -67,14 +67,14 @@ def _code() -> str:
 def state_of(root: Path) -> str:
     """Changes when `root` or any file below it does. No file is read, and releases kept there are passed over."""
     digest = xxhash.xxh3_128()
-    for path in _files(root) if root.is_dir() else [root]:
+    for path in files_below(root) if root.is_dir() else [root]:
         with suppress(FileNotFoundError):
             found = path.stat()
             digest.update(ascii((path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)).encode())
     return digest.hexdigest()
 
 
-def _files(root: Path) -> Iterator[Path]:
+def files_below(root: Path) -> Iterator[Path]:
     seen: set[Path] = set()
     for parent, folders, files in os.walk(root.resolve(), followlinks=True):
         if (real := Path(parent).resolve()) in seen or (seen and WORK in folders):

@@ -45,6 +45,8 @@ def load(
     dataset = source.as_streaming_dataset(split) if streaming else _unpacked(source, opened, shards)
     remember(opened)
     if images and "image" not in dataset.features:
+        if shards[0].kind == "examples":
+            raise TabletError(f"The view {view} shows the table as text. Leave out the view or `images`.")
         if shards[0].kind != "text":
             raise TabletError(f"The config {config!r} has no tables, so it has no images.")
         from tablet.release.table_images import with_images

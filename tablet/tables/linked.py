@@ -3,6 +3,7 @@
 import base64
 import logging
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,6 +14,7 @@ MAX_LINKED_BYTES = 5_000_000
 MAX_PICTURE_BYTES_A_PAGE = 20_000_000
 
 _IMPORT = re.compile(r"""@import\s*(?:url\()?\s*["']?([^"')\s;]+)["']?\)?\s*(?:all|screen)?\s*;""")
+_UPWARD_LINK = re.compile(rb"(?:<link|@import)[^<>@]*?(?:\.|%2e){2}", re.IGNORECASE)
 # What the common frameworks hide, for a page whose stylesheet is not at hand. A prefix shows it again on wide screens.
 _USUALLY_HIDDEN = """@layer {
     .hidden:not([class*=":"]), .d-none:not([class*="d-sm-"], [class*="d-md-"], [class*="d-lg-"], [class*="d-xl-"]),
@@ -30,6 +32,15 @@ def bring_in_linked(source: Path | str, document: LexborHTMLParser) -> None:
     _link_stylesheets(source, folder, document)
     if folder:
         _embed_pictures(folder, document)
+
+
+def may_link_upwards(path: Path) -> bool:
+    """Whether a file may take a stylesheet from above its own folder."""
+    if path.suffix.lower() not in (".html", ".htm", ".md", ".markdown", ".css"):
+        return False
+    with suppress(OSError):
+        return bool(_UPWARD_LINK.search(path.read_bytes().replace(b"\0", b"")))  # UTF-16 too.
+    return True
 
 
 def _link_stylesheets(source: Path | str, folder: Path | None, document: LexborHTMLParser) -> None:

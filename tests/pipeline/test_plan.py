@@ -97,6 +97,13 @@ def test_nothing_from_a_held_out_seed_trains_even_at_second_hand(out):
     assert {row["seed"] for row in rows(out, manifest, "wikitq", "train")} == {"fair", "resold", "secret"}
 
 
+def test_an_item_that_may_not_be_passed_on_does_not_come_in_through_an_open_seed(out):
+    mixed = [
+        replace(one, origin=name) for one, name in zip(questions("bundle", train=1), ("sqa", None, None), strict=True)
+    ]
+    assert drops(build(out, seed("bundle", mixed, precedence=1))) == {"not_redistributable": 1}
+
+
 def test_commercial_leaves_out_restricted_seeds_and_their_items_in_other_seeds(out):
     restricted = seed("restricted", questions("restricted", train=1), License("cc-by-nc-4.0", "NC", commercial=False))
     origins = ("tabmwp", None, "tat-qa")

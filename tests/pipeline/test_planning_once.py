@@ -75,6 +75,16 @@ def test_a_picture_that_changes_beside_a_single_file_after_a_dry_run_is_read_aga
     assert [row["image_width"] for row in rows(out, tablet.build(spec, out, workers=1), "table_qa")] == [40]
 
 
+@pytest.mark.parametrize("link", ['<link rel="stylesheet" href="../s.css">', '<style>@import "../s.css";</style>'])
+def test_a_stylesheet_outside_the_folder_is_read_again(out, tmp_path, link):
+    (folder := tmp_path / "tables").mkdir()
+    (folder / "t.html").write_text(f"{link}<table><tr><th>Name<th>Pay<tr><td>Ann<td>1 <i>secret</i></table>")
+    for css in ("i { color: red }", "i { display: none }"):
+        (tmp_path / "s.css").write_text(css)
+        manifest = tablet.build(tables=folder, out=out, workers=1, tasks=["table_size_detection"])
+        assert ["secret" in row["html"] for row in rows(out, manifest, "tables")] == ["red" in css]
+
+
 def test_a_dry_run_asks_the_sizes_of_downloads_and_fetches_none(out, server, monkeypatch, capsys):  # noqa: F811
     downloads = tuple(Download(server.url + path) for path in ("/a.bin", "/moved/a.bin", "/absent"))
     monkeypatch.setattr(totto, "SEED", replace(totto.SEED, downloads=downloads))

@@ -24,6 +24,7 @@ CREATE TABLE examples (n INTEGER PRIMARY KEY, place, {ENTRY}, in_cap DEFAULT 1);
 CREATE TABLE payloads (n INTEGER PRIMARY KEY, data);
 CREATE TABLE tables ({TABLE_FACTS}) WITHOUT ROWID;
 CREATE TABLE verdicts (ref PRIMARY KEY, is_test_table) WITHOUT ROWID;
+CREATE TABLE hashes (ref PRIMARY KEY, cell_hashes);
 -- A cut is a range of these rows. One with no `n` is a row of `tables`.
 CREATE TABLE work (n, ref, twin, marks, splits);
 CREATE TABLE cuts (data);
@@ -107,6 +108,10 @@ class DraftPlan(Plan):
 
     def set_verdict(self, ref: str, is_test_table: bool) -> None:
         self._sql("INSERT OR IGNORE INTO verdicts VALUES (?, ?)", (ref, is_test_table))
+
+    def keep_hashes(self, ref: str, cell_hashes: Sequence[int]) -> None:
+        """So that the table need not be parsed again for its row of `tables`."""
+        self._sql("INSERT OR IGNORE INTO hashes VALUES (?, ?)", (ref, msgspec.msgpack.encode(cell_hashes)))
 
     # Leaving out
 

@@ -34,15 +34,21 @@ class TestTables:
             return list({b.ref: b for b in batch if self._known and plan.verdict(b.ref) is None}.values())
 
         requests = map(unjudged, batched(bases, _TABLES_A_BATCH))
-        for asked, found in in_order(self._map, partial(fingerprints, self._stores), requests):
+        for asked, found in self._parsed(requests):
             for base, table in zip(asked, found, strict=True):
                 plan.set_verdict(base.ref, table in self._known)
             yield from ((base, bool(plan.verdict(base.ref))) for base in waiting.pop(0))
 
     @cached_property
     def _known(self) -> KnownTables:
-        found = self._map(partial(fingerprints, self._stores), batched(self._own, _TABLES_A_BATCH))
-        return KnownTables(chain(self._others, chain.from_iterable(found)))
+        own = (table for _, found in self._parsed(batched(self._own, _TABLES_A_BATCH)) for table in found)
+        return KnownTables(chain(self._others, own))
+
+    def _parsed(self, batches: Iterable[list[Base]]) -> Iterator[tuple[list[Base], list[Fingerprint]]]:
+        for batch, found in in_order(self._map, partial(fingerprints, self._stores), batches):
+            for base, table in zip(batch, found, strict=True):
+                self._plan.keep_hashes(base.ref, table.cell_hashes)
+            yield batch, found
 
 
 def fingerprints(stores: Mapping[str, Path], bases: Iterable[Base]) -> list[Fingerprint]:

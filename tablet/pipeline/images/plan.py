@@ -62,10 +62,11 @@ class Plan:
         query = "SELECT work.ref, work.twin, place, data FROM work JOIN examples USING (n) LEFT JOIN payloads USING (n)"
         return self._sql(f"{query} WHERE {_IN_SPAN} ORDER BY work.rowid", (cut.start, cut.stop))
 
-    def tables_of(self, cut: Cut) -> Iterator[tuple[str, str, list[str]]]:
-        """Each one's ref, licence and splits."""
-        query = f"SELECT ref, license, splits FROM work JOIN tables USING (ref) WHERE {_IN_SPAN} ORDER BY work.rowid"
-        return ((ref, name, splits.split()) for ref, name, splits in self._sql(query, (cut.start, cut.stop)))
+    def tables_of(self, cut: Cut) -> Iterator[tuple[str, str, list[str], list[int] | None]]:
+        """Each one's ref, licence and splits, and its cell hashes if planning needed them."""
+        joined = f"work JOIN tables USING (ref) LEFT JOIN hashes USING (ref) WHERE {_IN_SPAN} ORDER BY work.rowid"
+        rows = self._sql(f"SELECT ref, license, splits, cell_hashes FROM {joined}", (cut.start, cut.stop))
+        return ((ref, name, splits.split(), data and msgspec.msgpack.decode(data)) for ref, name, splits, data in rows)
 
     def want_images(self, cuts: Iterable[Cut]) -> tuple[int, int, int]:
         """Choose what `wanted_images` gives. Returns the number of tables and of images, and about their bytes."""

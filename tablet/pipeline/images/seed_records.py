@@ -14,13 +14,14 @@ from tablet.pipeline.given_seeds import GivenSeed
 from tablet.pipeline.images.generated_rows import generated_elsewhere, quotas
 from tablet.pipeline.images.plan_cache import PlanCache, make_once
 from tablet.pipeline.images.seed_store import BARE, Entry, SeedStore, enter, new_seed_store, open_seed_store
-from tablet.pipeline.jobs import key_of, state_of
+from tablet.pipeline.jobs import files_below, key_of, state_of
 from tablet.pipeline.spec import Spec
 from tablet.records import SPLITS, BareTable, Dropped, Example, Record, SourceTable, rank
 from tablet.render import resolve_style
 from tablet.seeds import SEEDS, Seed
 from tablet.seeds.registry import BUILT_IN
 from tablet.system import cache_folder, progress
+from tablet.tables.linked import may_link_upwards
 from tablet.tasks import get_task
 from tablet.wikipedia import recover
 from tablet.workers import Mapper, in_batches
@@ -40,8 +41,8 @@ class _Reading:
 
     def path(self, plans: PlanCache) -> Path:
         seed, spec, root = self.given.seed, self.spec, self.given.root
-        # Nothing tells when another package's reader would give other records, or a single file's neighbours change.
-        if seed.name not in BUILT_IN or (root and root.is_file()):
+        # Nothing tells when another package's reader would give other records.
+        if seed.name not in BUILT_IN or self._may_read_elsewhere():
             return plans.path(seed.name, None)
         request = self.given.source.options, self.given.released, self.tasks, self.supplied, seed.license
         settings = spec.style, spec.random_seed, spec.base, spec.commercial, spec.wikipedia
@@ -54,6 +55,12 @@ class _Reading:
         # What the reader says of the user's own files is said for each new release.
         folder = not seed.public and plans.folder.name
         return plans.path(seed.name, key_of(files, request, settings, limit, media, folder), lasting)
+
+    def _may_read_elsewhere(self) -> bool:
+        """Only what is below the seed's path is watched for changes."""
+        if (root := self.given.root) is None or not root.is_dir():
+            return bool(root and root.is_file())
+        return not self.given.seed.public and any(map(may_link_upwards, files_below(root)))
 
     def store(self, mapper: Mapper, path: Path) -> None:
         given = self.given
@@ -147,6 +154,8 @@ def _store_records(store: SeedStore, spec: Spec, seed: Seed, records: Iterable[R
             # A repackaged item of unknown origin may be a restricted one.
             if spec.commercial and (not origin.license.commercial or (seed.repackages and origin is seed)):
                 drop(Dropped.of(record, "not_commercial"))
+            elif seed.license.redistributable and not origin.license.redistributable:
+                drop(Dropped.of(record, "not_redistributable"))
             elif spec.decontaminate and seed.repackages and record.split == "train" and not record.table.html:
                 advice = "Without its text it may be a test table. --no-decontaminate keeps it."
                 drop(Dropped.of(record, "table_not_comparable", advice))

@@ -115,8 +115,11 @@ class ShardJobs:
 
     def _write_tables(self, cut: Cut, destination: Destination) -> Receipt:
         with open_plan(self.plan) as plan, open_seed_store(self.stores[str(cut.label.seed)]) as store:
-            found = ((store.table(ref), name, splits) for ref, name, splits in plan.tables_of(cut))
-            listed = (ListedTable(t, t.id, name, splits, fingerprint(t).cell_hashes) for t, name, splits in found)
+            found = ((store.table(ref), name, splits, known) for ref, name, splits, known in plan.tables_of(cut))
+            listed = (
+                ListedTable(table, table.id, name, splits, hashes or fingerprint(table).cell_hashes)
+                for table, name, splits, hashes in found
+            )
             receipt = rows.write_tables(cut.label, listed, destination, self.spec.table_images, undrawn=False)
         # The examples of a table that could not be drawn record the reason.
         receipt.drops.clear()
