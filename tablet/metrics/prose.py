@@ -79,16 +79,17 @@ HEDGE = re.compile(
     re.IGNORECASE,
 )
 """What offers another answer, right after one."""
+_SECOND_GUESS = r"\b(?:second|2nd|other|next) (?:best )?guess\b"
 _DOUBT_BEFORE = re.compile(
     rf"(?:{_OR}(?: \S+){{0,3}}|\b(?:not|never|either|neither|nor|than|except|maybe|perhaps|possibly|between|over|under"
     r"|at (?:least|most)|up to|(?:could|might|may)(?: also)?|nicht|pas|no es|não é|не)|n['’]t)"
     r"(?: be| the| an?)? \W*+\Z|不是\W*+\Z"
     r"|\b(?:whether|cannot|can['’]t|unable|unclear|not sure)\b|(?:not|n['’]t) (?:think|know|believe)\b|\w if\b"
-    r"|\A\W*+(?:how|wh(?:at|ich|o|en|ere)|is|are|was|were|did|does|name|list|tell|question)\b",
+    rf"|\A\W*+(?:how|wh(?:at|ich|o|en|ere)|is|are|was|were|did|does|name|list|tell|question)\b|{_SECOND_GUESS}",
     re.IGNORECASE,
 )
 _DOUBT_AFTER = re.compile(
-    rf"{_OR}|\b(?:maybe|perhaps|possibly|could|might)\b|\bbut (?:only )?\d|\?"
+    rf"{_OR}|\b(?:maybe|perhaps|possibly|could|might)\b|\bbut (?:only )?\d|\?|{_SECOND_GUESS}"
     r"|(?:\A(?:,? and |[,;] |/| (?:to|vs\.?|\|) )|(?:as well as|it is also) )[A-Z\d]"
     r"|\A (?:(?:is|was|did|does) ?(?:not|n['’]t)|(?:is|was|would be) (?:wrong|incorrect))"
 )
@@ -121,6 +122,9 @@ _RELATIVE = re.compile(r"\b(?:that|which|who|whose|when|where|if|since|as|becaus
 _NAMED = re.compile(r"\b(?:is|was) \**+[A-Z]")
 _SUBJECT = re.compile(r"the [a-z].*? (?:is|was) ")
 _PRONOUN = re.compile(r"(?:[Ii]t|[Tt]hey|[Hh]e|[Ss]he) ")
+# It has no name and no figure. "It is red" and "it is a sedan" may well be what was asked for.
+_COMMENTARY = re.compile(r"(?:it|they|s?he|this|that) (?:was|were|(?:is|are)(?= the | an? \w++ \w))[a-z '-]++\Z")
+_CAPTION = re.compile(rf"(?:notes?|source|reason|evidence|calculation|{_ALSO_RAN.pattern}(?: place)?): ", re.IGNORECASE)
 # What concludes, corrects or adds to an answer is no remark on something else.
 _NO_ASIDE = re.compile(
     r"[=≈]|\b(?:so|thus|therefore|hence|then|giv(?:es|ing)|mak(?:es|ing)|leav(?:es|ing)|answers?|together"
@@ -286,7 +290,7 @@ def _before_aside(text: str) -> str | None:
         if joint["phrase"] or joint["contrast"]:
             fits = not _VERB.search(aside) or (joint["contrast"] and is_clause)
         elif joint["bracket"]:
-            fits = is_clause and (is_stated or _ALSO_RAN.search(aside))
+            fits = _CAPTION.match(aside) or (is_clause and (is_stated or _ALSO_RAN.search(aside)))
         elif joint["comma"]:
             opens = main.startswith("The ") and is_stated and not _RELATIVE.search(main)
             fits = opens and is_clause and _ALSO_RAN.search(aside)
@@ -294,7 +298,8 @@ def _before_aside(text: str) -> str | None:
             # After "the sum is 20", or of "its coach", the second clause is as likely to be the working's last step.
             is_settled = _NAMED.search(main) or (not is_stated and main.count(" ") < 3)
             is_new = (subject := _SUBJECT.match(aside)) and subject[0] not in main.lower()
-            fits = is_clause and (_ALSO_RAN.search(aside) or (is_settled and is_new and joint["joined"] != "but"))
+            is_beside = (is_new and joint["joined"] != "but") or _COMMENTARY.match(aside)
+            fits = is_clause and (_ALSO_RAN.search(aside) or (is_settled and is_beside))
         if fits:
             return main
     return None
