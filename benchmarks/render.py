@@ -19,8 +19,6 @@ from pathlib import Path
 from threading import Barrier
 from typing import NamedTuple
 
-import psutil
-
 from benchmarks.measuring import measure
 from tablet.cli.summary import print_table
 from tablet.release.opening import open_release
@@ -35,6 +33,7 @@ from tablet.tables import clean_html, highlight_html
 from tablet.workers import process_pool
 
 OTHER_SEEDS = ("tat-qa", "hitab", "tabfact", "fetaqa")
+_WIKITQ_TABLES = "wikitq/csv/*/*.html"
 
 
 class Job(NamedTuple):
@@ -45,7 +44,6 @@ class Job(NamedTuple):
 class Measurement(NamedTuple):
     images: int
     seconds: float
-    cpu_seconds: float
     image_bytes: int
 
 
@@ -94,8 +92,8 @@ def parser_of(description: str, default_count: int) -> argparse.ArgumentParser:
 
 
 def wikitq_tables(args: argparse.Namespace) -> list[str]:
-    if len(paths := sorted(args.seeds.glob("wikitq/csv/*/*.html"))) < args.tables:
-        sys.exit(f"Found only {len(paths)} of wikitq/csv/*/*.html.")
+    if len(paths := sorted(args.seeds.glob(_WIKITQ_TABLES))) < args.tables:
+        sys.exit(f"Found only {len(paths)} of {_WIKITQ_TABLES}.")
     return [clean_html(path.read_text("utf-8")) for path in random.Random(args.sample).sample(paths, args.tables)]
 
 
@@ -116,17 +114,10 @@ def compare(title: str, jobs: Sequence[Job]) -> Measurement:
     results = {name: _measure(renderer, jobs, workers) for name, renderer in RENDERERS.items()}
     theirs = results["Playwright"]
     print_table(
-        ["", "images/s", "CPU ms an image", "KB an image", "ratio", "ratio by CPU time"],
+        ["", "images/s", "KB an image", "ratio"],
         [
-            [
-                name,
-                f"{images / seconds:.1f}",
-                f"{1000 * cpu_seconds / images:.1f}",
-                round(image_bytes / images / 1000),
-                f"{theirs.seconds / seconds:.1f}x",
-                f"{theirs.cpu_seconds / cpu_seconds:.1f}x",
-            ]
-            for name, (images, seconds, cpu_seconds, image_bytes) in results.items()
+            [name, f"{images / seconds:.1f}", round(image_bytes / images / 1000), f"{theirs.seconds / seconds:.1f}x"]
+            for name, (images, seconds, image_bytes) in results.items()
         ],
     )
     return theirs
@@ -137,23 +128,17 @@ def _measure(renderer: Renderer, jobs: Sequence[Job], workers: int) -> Measureme
     with multiprocessing.Manager() as manager, process_pool(workers) as pool:
         start = manager.Barrier(workers, timeout=120)
         shares = [pool.submit(_run_share, renderer, by_size[number::workers], start) for number in range(workers)]
-        images, seconds, cpu_seconds, image_bytes = zip(*(share.result() for share in shares), strict=True)
-    return Measurement(sum(images), max(seconds), sum(cpu_seconds), sum(image_bytes))
+        images, seconds, image_bytes = zip(*(share.result() for share in shares), strict=True)
+    return Measurement(sum(images), max(seconds), sum(image_bytes))
 
 
 def _run_share(renderer: Renderer, jobs: Sequence[Job], start: Barrier) -> Measurement:
     with renderer() as drawer:
         drawer(Job("<table><tr><td>Warm-up</td></tr></table>"))
         start.wait()
-        started, cpu_before = time.perf_counter(), _cpu_seconds()
+        started = time.perf_counter()
         sizes = [len(image) for job in jobs for image in drawer(job)]
-        return Measurement(len(sizes), time.perf_counter() - started, _cpu_seconds() - cpu_before, sum(sizes))
-
-
-def _cpu_seconds() -> float:
-    """Of this process and its browser."""
-    own = psutil.Process()
-    return sum(sum(process.cpu_times()[:4]) for process in [own, *own.children(recursive=True)])
+        return Measurement(len(sizes), time.perf_counter() - started, sum(sizes))
 
 
 def _time_damage(tables: Sequence[str]) -> None:
@@ -178,8 +163,10 @@ def _time_build(seeds: Path, theirs: Measurement) -> None:
 
 def main() -> None:
     parser = parser_of(__doc__, 300)
-    parser.add_argument("--build", action="store_true", help="also build all of WikiTableQuestions")
-    tables = wikitq_tables(args := parser.parse_args())
+    parser.add_argument("--build", action="store_true", help="draw all of WikiTableQuestions, and build it too")
+    if (args := parser.parse_args()).build:
+        args.tables = len(list(args.seeds.glob(_WIKITQ_TABLES)))
+    tables = wikitq_tables(args)
     theirs = compare("tables of WikiTableQuestions", [Job(html) for html in tables])
     if args.build:
         _time_build(args.seeds, theirs)
