@@ -46,7 +46,7 @@ class ShardWriter:
 
     Keep a table's rows adjacent: dictionary encoding then stores its image and HTML once. `sources` and `index`
     rows must come sorted. Any other shard is one row group, because Arrow reads a second one ahead on threads of its
-    own, and those hang a program that leaves a stream of stock `datasets`.
+    own, and those may hang or abort a program that leaves a stream of stock `datasets`.
     """
 
     def __init__(self, destination: Destination, label: Label) -> None:

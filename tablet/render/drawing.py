@@ -98,7 +98,7 @@ def draw(
 ) -> list[Rendering]:
     """A PNG of a frame, or of a document's first table, for each set of cell indices to highlight.
 
-    `webp` gives the same pixels in a quarter of the bytes, as lossless WebP, unless the image is too long for that.
+    `webp` gives the same pixels in under a third of the bytes, as lossless WebP, unless the image is too long for that.
     """
     css = stylesheet(style)
     variants = [tuple(sorted(set(map(int, indices)))) for indices in highlights]

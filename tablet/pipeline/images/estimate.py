@@ -27,8 +27,8 @@ from tablet.tasks import get_task
 
 log = logging.getLogger(__name__)
 
-# Fitted to a build of WikiTableQuestions. A variant costs about one coding of the image.
-_SECONDS_A_TABLE, _SECONDS_A_VARIANT, _SECONDS_A_ROW = 0.065, 0.03, 0.0005
+# Fitted to a build of WikiTableQuestions and one of 16 seeds. A variant costs about one coding of the image.
+_SECONDS_A_TABLE, _SECONDS_A_VARIANT, _SECONDS_A_ROW = 0.042, 0.025, 0.0007
 _TEXT_COMPRESSION = 4
 # A row of a seed that has not been read is taken to have an image of its own, as a highlighted one has.
 _USUAL_IMAGE_BYTES, _USUAL_TEXT_BYTES, _USUAL_ROWS_A_TABLE = 50_000, 1_000, 2

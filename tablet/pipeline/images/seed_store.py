@@ -174,7 +174,7 @@ class SeedStore:
 
 
 def estimated_image_bytes(html_bytes: int) -> int:
-    return 6_000 + 5 * html_bytes // 2
+    return 8_000 + 3 * html_bytes
 
 
 @contextmanager
