@@ -28,7 +28,9 @@ _QUOTED = re.compile(r"(?:[“«]|``)([^“”«»]+)(?:[”»]|'')|<(?:b|strong
 _FRACTION = re.compile(r"(\d?)\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
 _LATEX = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf))\{([^{}]*+)\}|\\([$%&_ ])|\{(,)\}|\\[,;!]")
 _BOLD = re.compile(r"\*\*((?:[^*]|\*(?!\*))*?[^*:\s])\*\*(?!:)")
-_BETWEEN_ITEMS = re.compile(r",? and |[,;] ?")
+_BETWEEN_ITEMS = re.compile(r"(?: \([^()]++\))?(?:,? and |[,;] ?)")
+_GLOSSED = re.compile(r"\A(\*\*[^*]++\*\*) (?:\(\d[^()]*+\)|[-–—] \d.*+)\Z")
+_COUNTED = re.compile(r"(\d++)(?: [a-z]++)? \(([^()]++)\)")
 
 _ABBREVIATION = r"(?<!\.\w)(?<!\b(?:St|Mr|Ms|Dr|Jr|Sr|Mt|Co|vs))(?<!\b(?:Mrs|Inc|Ltd))"
 _STOP = re.compile(rf"{_ABBREVIATION}(?<=[^.])\.\Z|(?<=[^\W\d]\.)\.\Z|(?<=\d)\.\Z|(?<=\w)!\Z|。\Z")
@@ -48,11 +50,11 @@ _REASON = re.compile(
 )
 _LEAD_IN = re.compile(
     r"\A(?:(?:In \d{4}|(?:Based on|According to|From|Looking at) the \w++|So|Thus|Therefore|Hence), "
-    r"|\**+(?:Total|Result|Assistant|Output|Conclusion|Ans|The [a-z]++):(?:\*\*(?= ))? |It['’]s (?=[A-Z\d])"
-    r"|I (?:choose|pick|select) |#{2,} |[-*•] (?=[A-Z]))"
+    r"|\**+(?:Total|Result|Assistant|Output|Conclusion|Ans|TL;DR|In short|The [a-z]++):(?:\*\*(?= ))? "
+    r"|It['’]s (?=[A-Z\d])|In (?=\d{4}\Z)|I (?:choose|pick|select) |#{2,} |[-*•>→] (?=[A-Z]))"
 )
 _INLINE_MATH = re.compile(r"\\\( ?| ?\\\)|\$([^$]++)\$(?!\d)")
-_YES_OR_NO = re.compile(r"(Yes|No), (?!yes|no\b)\S++ ")
+_YES_OR_NO = re.compile(r"(Yes|No)(?:, | [-–—] |—)(?!yes|no\b)\S++ ")
 _SUPERLATIVE = re.compile(
     r"(?!(?:It|This|That|He|She|They|The)\b)([A-Z].*?) (?:is|was|ha[sd]|won|scored) the "
     r"(?:(?:\w+ with the )?(?:most|least|\w+est|first|last|only|winner)\b|(?:\w+ )?answer\Z)"
@@ -133,12 +135,16 @@ _NO_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _OUTCOME = re.compile(r"\b(?:result|total|sum|difference)\b")
+_WHY = re.compile(r"\b(?:why|reason(?:ing|s)?|breakdown|details|evidence|comparison|justification)\b", re.IGNORECASE)
+_FIGURES = re.compile(rf"\|.*+|{_BULLET}.*?(?:[:(]|[-–—] )[* ]*+[-$€£]?\d.*+")
+_IS_BOLD = re.compile(rf"{_COPULA.pattern}\*\*")
+_HOW_MANY = re.compile(r"There (?:are|were) (\*\*)?(\d++|[a-z]++)\b.*:")
 _CONCLUDING = re.compile(r"(?:So|Thus|Therefore|Hence)\b")
 _PREAMBLE = re.compile(r"[#|]|(?:Let|Step|We|I)\b|.*:\Z")
 _REFUSAL = re.compile(r"(?:I['’]m sorry|I am sorry|Sorry|I(?:['’]m| am) (?:unable|not able)|I can(?:not|['’]t))\b")
 
 
-def read_passage(text: str) -> tuple[Answer | None, str]:
+def read_passage(text: str) -> tuple[Answer | None, Answer]:
     """The value of a reply that announces none, and the words that it was read from."""
     text = unfenced(_EXPLANATION.split(text, maxsplit=1)[0]).strip()
     if "\n" not in text and " " not in text:
@@ -152,12 +158,38 @@ def read_passage(text: str) -> tuple[Answer | None, str]:
     while start and lines[start - 1] and not _is_prose(lines[start - 1]):
         start -= 1
     if start < len(lines):
-        written = "\n".join(lines[start:])
-        return read_value(written), written
+        return _read_closing([line for line in lines[:start] if line], lines[start:])
     sentences = [each for line in lines for each in _SENTENCE_BREAK.split(line) if each and not _REMARK.match(each)]
     if not sentences or _REFUSAL.match(text):
         return None, text
     return read_value(_deciding(sentences)), lines[-1]
+
+
+def _read_closing(before: list[str], block: list[str]) -> tuple[Answer | None, Answer]:
+    """A list or a table at the end is the answer, unless it backs one that opens the reply."""
+    value = read_value(written := "\n".join(block))
+    if not (
+        0 < len(before) <= 2 and len(before[0]) <= MAX_SENTENCE and (_LIST_ITEM.match(written) or written[0] == "|")
+    ):
+        return value, written
+    # A count and what it counts are one answer, of which the question wants either.
+    count = _HOW_MANY.fullmatch(before[-1]) if LIST.fullmatch(written) else None
+    if value and count and any(quantity.value == len(block) for quantity in read_quantity(count[2])):
+        return (count[2], value) if count[1] else (value, count[2])
+    return read_passage(before[0].removesuffix(":")) if _is_backed(*before, block=block) else (value, written)
+
+
+def _is_backed(opening: str, heading: str = "", *, block: list[str]) -> bool:
+    is_explained = bool(_WHY.search(heading[:MAX_SENTENCE]))
+    if HEDGE.match(heading) or not (is_explained or all(map(_FIGURES.fullmatch, block))):
+        return False
+    if _IS_BOLD.search(opening):
+        return True
+    # A title looks like a bare value, but does not come again below.
+    subject = _BOLD.match(opening) if _is_sentence(opening) and opening[-1] != ":" else None
+    is_bare = not _is_sentence(opening) and opening.count(" ") < 4 and not _PREAMBLE.match(opening)
+    named = subject[1] if subject else is_bare and undressed(unstopped(opening))
+    return bool(named and (is_explained or any(named in line for line in block)))
 
 
 def read_announced(text: str) -> Answer | None:
@@ -174,7 +206,7 @@ def read_announced(text: str) -> Answer | None:
 
 def read_value(text: str) -> Answer | None:
     if LIST.fullmatch(text):
-        return [undressed(line.split(maxsplit=1)[-1]) for line in text.split("\n")]
+        return [undressed(_GLOSSED.sub(r"\1", line.split(maxsplit=1)[-1])) for line in text.split("\n")]
     text = _ORNAMENT.sub("", text) if len(text) <= MAX_SENTENCE and ("~" in text or not text.isascii()) else text
     is_stopped, is_sentence, text = text.endswith("."), _is_sentence(text), undressed(unstopped(text))
     text = quoted[1] or quoted[2] if (quoted := _QUOTED.fullmatch(text)) else text
@@ -334,6 +366,8 @@ def _value_within(text: str, is_sentence: bool) -> Answer | None:
         return rest[: _end_of_measure(number)] if number and is_plain else values[0]
     if (opening := _YES_OR_NO.match(text)) and not _DOUBT_AFTER.search(text[opening.end(1) + 2 :]):
         return opening[1]
+    if (counted := _COUNTED.fullmatch(text)) and 1 < len(_BETWEEN_ITEMS.split(counted[2])) == int(counted[1]):
+        return None if _DOUBT_AFTER.search(counted[2]) else counted[1]
     if not is_sentence:
         number = _NUMBER.match(text)
         return number[0] if number and (number[0] == text or _SUM.fullmatch(text, number.end())) else None
@@ -353,7 +387,8 @@ def _point_of(sentence: str) -> tuple[int, int]:
             return number.start(), end
         # The 11 of "Apollo 11" is part of a name.
         is_named = _NAME_BEFORE.search(sentence, 1, number.start()) or _NAME_AFTER.match(sentence, number.end())
-        if len(numbers) == 1 and not is_named and (not tail or sentence[tail : tail + 1].islower()):
+        is_backing = sentence.endswith((" at ", " ("), 0, number.start()) and _SUPERLATIVE.match(sentence)
+        if len(numbers) == 1 and not (is_named or is_backing) and (not tail or sentence[tail : tail + 1].islower()):
             return number.start(), end
     if subject := _SUPERLATIVE.match(sentence):
         return subject.span(1)

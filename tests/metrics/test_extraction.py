@@ -281,12 +281,56 @@ def test_a_side_remark_is_not_the_answer(reply, answer):
 
 
 @pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("The wettest city is **Oslo**:\n\n- Oslo: 763\n- Bergen: 700", "Oslo"),
+        ("The total is **1,463**.\n\n- Oslo: 763\n- Bergen: 700", "1,463"),
+        ("**Oslo** had the most rain.\n\n| City | mm |\n|---|---|\n| Oslo | 763 |\n| Bergen | 700 |", "Oslo"),
+        ("Oslo.\n\nReasoning:\n- Oslo: 763\n- Bergen: 700", "Oslo"),
+        ("**Bergen**\n\nHere's why:\n- Oslo", "Bergen"),
+        ("Oslo has the highest rainfall at 763 mm.", "Oslo"),
+        ("3 (Oslo, Bergen and Bern)", "3"),
+        ("The players are **Ann** (5 goals) and **Bo** (5 goals).", ["Ann", "Bo"]),
+        ("- **Ann** (5 goals)\n- **Bo** – 4 goals", ["Ann", "Bo"]),
+        ("No — Bergen has less.", "No"),
+        ("TL;DR: Oslo", "Oslo"),
+        ("> Oslo", "Oslo"),
+        ("In 2019.", "2019"),
+        # These lists and signs are the answer.
+        ("The winner is **Spain**. Its scorers:\n- Ann\n- Bo", ["Ann", "Bo"]),
+        ("The scorers for **Spain** are:\n- Ann (5)\n- Bo (4)", ["Ann (5)", "Bo (4)"]),
+        ("**Top scorers**\n\n- Ann (5)\n- Bo (4)", ["Ann (5)", "Bo (4)"]),
+        ("4 (Oslo, Bergen and Bern)", "4 (Oslo, Bergen and Bern)"),
+        ("> 5", "> 5"),
+    ],
+)
+def test_what_backs_an_answer_is_not_the_answer(reply, answer):
+    assert extract_answer(reply) == answer
+
+
+@pytest.mark.parametrize(
+    ("count", "gold", "score"),
+    [
+        ("**3**", ["3"], 1),
+        ("three", ["3"], 1),
+        ("**3**", ["Oslo", "Bern", "Lima"], 1),
+        ("4", ["4"], 0),
+        ("4", ["3"], 0),
+    ],
+)
+def test_a_count_and_its_list_answer_either_question(count, gold, score):
+    reply = f"There are {count} such cities:\n\n1. Oslo\n2. Bern\n3. Lima"
+    assert get_rule("strict").judge_reply(reply, Gold(gold)).score == score
+
+
+@pytest.mark.parametrize(
     "hedge",
     [
         "{a} or {b}",
         "The winner is {a}, though it could be {b}.",
         "The winner is {a}, and my second guess is {b}.",
         "The winner is {a}. My second guess is {b}.",
+        "The winner is **{a}**.\nOr maybe, for a reason:\n- {b}: 1\n- Bern: 2",
         "The winner is {a} or {b}, and the runner-up is Bern.",
         "Answer: {a}, {b}",
         "Answer: {a}/{b}",
