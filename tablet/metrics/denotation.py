@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tablet.errors import TabletError
+from tablet.metrics.dress import unfenced
 from tablet.metrics.extraction import Readings, as_items, find_answer
 from tablet.metrics.markers import without_reasoning
-from tablet.metrics.prose import unfenced
 from tablet.metrics.rule import Gold, Marks, f1, guarded_f1
 from tablet.metrics.strict import (
     count_matches,

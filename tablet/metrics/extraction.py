@@ -18,9 +18,11 @@ from tablet.metrics.answer_objects import (
     plain_answer,
     with_plain_objects,
 )
+from tablet.metrics.dress import unbolded, unfenced
 from tablet.metrics.literals import Answer, as_answer, as_items, read_literal, unescape
 from tablet.metrics.markers import without_reasoning
-from tablet.metrics.prose import HEDGE, LIST, read_announced, read_field, read_passage, unbolded, unfenced
+from tablet.metrics.passages import read_passage
+from tablet.metrics.prose import HEDGE, LIST, read_announced, read_field
 
 MAX_STATEMENTS = 20
 """Only this many of the last are looked at."""

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from markdown_it.rules_block.table import escapedSplit
 
 from tablet.metrics.answer_objects import answer_record
+from tablet.metrics.dress import code_blocks
 from tablet.metrics.latex import ENVIRONMENT, fragment_text, latex_rows, with_math_typeset
 from tablet.metrics.markers import without_reasoning
-from tablet.metrics.prose import code_blocks
 from tablet.tables import Entry, Table, TableError, read_html
 from tablet.tables.markdown import inline_html
 from tablet.tables.views import read_otsl

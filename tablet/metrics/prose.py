@@ -1,47 +1,29 @@
-"""Reading the one value that a line or a passage of prose gives, as a person would. A hedge gives none."""
+"""Reading the one value that a line of prose gives, as a person would. A hedge gives none."""
 
 import re
 from itertools import pairwise
 
+from tablet.metrics.dress import BOLD, MAX_SENTENCE, undressed, unfenced, unstopped
 from tablet.metrics.literals import Answer, as_answer, read_literal
 from tablet.metrics.quantities import is_measure, read_quantity
 
-MAX_SENTENCE = 500
-"""Characters. A longer one is left whole."""
-
-_BULLET = r"(?:[-*•]|\d{1,2}\.) ++"
-LIST = re.compile(rf"{_BULLET}.++(?:\n *+{_BULLET}.++)++")
-_LIST_ITEM = re.compile(_BULLET)
-_FENCE = re.compile(r"```(?:[\w+-]*+[ \t\r]*+\n)?(.*?)(?:```|\Z)", re.DOTALL)
-_EXPLANATION = re.compile(r"\n[#* ]*+(?:explanation|note)\**+[:\n]", re.IGNORECASE)
-_DISPLAYED = re.compile(r"^(?:\\\[|\$\$)\n(.++)\n(?:\\\]|\$\$)$", re.MULTILINE)
-_AFTER_LIST = re.compile(rf"^({_BULLET}.++)\n++(?:These|They|All|Each|Both) [a-z][^\n*=]*+\Z", re.MULTILINE)
+BULLET = r"(?:[-*•]|\d{1,2}\.) ++"
+LIST = re.compile(rf"{BULLET}.++(?:\n *+{BULLET}.++)++")
 # A tick, a flag and what is struck out are no part of a value that stands beside them.
 _EMOJI = "[✅✓✔❌⭐➡🇦-🇿🌀-🫿\ufe0f]++"
 _ORNAMENT = re.compile(rf"\A{_EMOJI} (?=\S)|(?<=[\w*.]) ?{_EMOJI}\Z|~~[^~]++~~ (?=\S)")
-
-_DRESSED = re.compile(r"[*`$\\_]|\{,\}")
-_WRAPPED = re.compile(
-    r"(\*{1,3}|__|`|\$\$?)((?:\\\$|(?!\1).)++)\1|\\[(\[]((?:(?!\\[)\]]).)++)\\[)\]]|\\boxed\{(.*)\}", re.DOTALL
-)
 _QUOTED = re.compile(r"(?:[“«]|``)([^“”«»]+)(?:[”»]|'')|<(?:b|strong)>([^<]++)</\w++>")
-_FRACTION = re.compile(r"(\d?)\\[dt]?frac\{([^{}]*+)\}\{([^{}]*+)\}")
-_LATEX = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf))\{([^{}]*+)\}|\\([$%&_ ])|\{(,)\}|\\[,;!]")
-_BOLD = re.compile(r"\*\*((?:[^*]|\*(?!\*))*?[^*:\s])\*\*(?!:)")
 _BETWEEN_ITEMS = re.compile(r"(?: \([^()]++\))?(?:,? and |[,;] ?)")
 _GLOSSED = re.compile(r"\A(\*\*[^*]++\*\*) (?:\(\d[^()]*+\)|[-–—] \d.*+)\Z")
 _COUNTED = re.compile(r"(\d++)(?: [a-z]++)? \(([^()]++)\)")
-
-_ABBREVIATION = r"(?<!\.\w)(?<!\b(?:St|Mr|Ms|Dr|Jr|Sr|Mt|Co|vs))(?<!\b(?:Mrs|Inc|Ltd))"
-_STOP = re.compile(rf"{_ABBREVIATION}(?<=[^.])\.\Z|(?<=[^\W\d]\.)\.\Z|(?<=\d)\.\Z|(?<=\w)!\Z|。\Z")
-_SENTENCE_BREAK = re.compile(
+SENTENCE_BREAK = re.compile(
     r"(?:(?<=\d\.)|(?<=[.!?])(?<!\.\w\.)(?<!\b(?:St|Mr|Dr|vs)\.))"
     r" (?=[A-Z][\w'’]*+,? [a-z\d*]|(?:So|Thus|Therefore|Hence)\b)"
 )
-_VERB = re.compile(
+VERB = re.compile(
     r"\b(?:is|are|was|were|ha(?:s|ve|d)|will|would|did|does|needs?|made|makes|costs?|spen[td]s?|won|scored|equals)\b|[=≈]"
 )
-_COPULA = re.compile(r"(?:\b(?:is|are|was|were|(?:will|would) be|equals)\b:?|[=≈]|\\approx) *+")
+COPULA = re.compile(r"(?:\b(?:is|are|was|were|(?:will|would) be|equals)\b:?|[=≈]|\\approx) *+")
 _REASON = re.compile(
     r",? (?:because|since(?! \d)|with(?= \d)|according to|based on)\b"
     r"|, (?:with|as|which|whose|who|where|having|at|not|i\.e)\b"
@@ -59,13 +41,15 @@ _SUPERLATIVE = re.compile(
     r"(?!(?:It|This|That|He|She|They|The)\b)([A-Z].*?) (?:is|was|ha[sd]|won|scored) the "
     r"(?:(?:\w+ with the )?(?:most|least|\w+est|first|last|only|winner)\b|(?:\w+ )?answer\Z)"
 )
-_NUMBER = re.compile(
+NUMBER = re.compile(
     r"(?<![\w.,:/-])[-−]?[$€£¥]?[-−]?(?:\d++(?:[,.:/]\d++)*+|\.\d++)(?:%|st|nd|rd|th)?"
     r"(?: (?:thousand|[mb]illion|trillion|percent))?(?![\w–-])"
 )
 _ROUGHLY = re.compile(r"(?:approximately|about|roughly|exactly|a total of|≈|~) ?(?=[-$€£]*\d)")
 _MINUS = re.compile(r"(?<!\d )(?:\b(?:minus|negative) |(?<= )-(?=\*))(\**+)(?=\d)")
 _NAME_BEFORE, _NAME_AFTER = re.compile(r"\b[A-Z]\w*+ \Z"), re.compile(" [A-Z]")
+_FROM_TO = re.compile(r" from [$€£]?\d\S*+ to [$€£]?\d\S*+\Z")
+_PASSIVE = re.compile(r"(?:(?:[a-z]+e[dn]|won|held|built|born|made) (?:by|on|in|at)|from) (?=[A-Z])")
 _SUM = re.compile(r" \([\d.,]++(?: [+*×÷] [\d.,]++)++\)")
 _ONE_NOUN = re.compile(r"(?: [a-z]++)?")
 _NEXT_WORD = re.compile(r" (?!and\b)([a-z°][^\s,.]*+)")
@@ -96,37 +80,29 @@ _DOUBT_AFTER = re.compile(
     r"|\A (?:(?:is|was|did|does) ?(?:not|n['’]t)|(?:is|was|would be) (?:wrong|incorrect))"
 )
 _LIST_BEFORE = re.compile(r"(?:\A|is |are |[,:] )[A-Z\d]\w*+(?:,| and) \Z")
-_OWN_VALUE = re.compile(rf"{_COPULA.pattern}[-$A-Z\d]")
-_REMARK = re.compile(
-    r"(?:sure|certainly|ok(?:ay)?|done(?=\.)|of course|let me know|(?:I )?hope (?:this|that|it)"
-    r"|feel free|if you|please|would you|do you|is there any)\b|[-*_]{3,}\Z",
-    re.IGNORECASE,
-)
-_ALSO_RAN = re.compile(
+ALSO_RAN = re.compile(
     r"\b(?:runners?[- ]up|(?:second|third|2nd|3rd)(?! (?:row|column|step|value|number|term))|next[- ](?:best|\w+est)"
     r"|loser|the rest|the others|previous (?:winner|champion|record|holder))\b",
     re.IGNORECASE,
 )
-_BY_THE_WAY = (
+BY_THE_WAY = (
     r"(?:note(?: that|:)|by the way|incidentally|interestingly|notably|meanwhile|fyi"
     r"|(?:for|in|by) (?:comparison|contrast|reference|context))"
 )
-_ASIDE_OPENING = re.compile(rf"\(?{_BY_THE_WAY}", re.IGNORECASE)
 _ASIDE = re.compile(
-    rf"(?:(?:[,;]| [-–—])? (?P<contrast>while|whilst|whereas|(?:al)?though|{_BY_THE_WAY},?)"
+    rf"(?:(?:[,;]| [-–—])? (?P<contrast>while|whilst|whereas|(?:al)?though|{BY_THE_WAY},?)"
     r"|, (?P<phrase>followed by|(?:just |well )?ahead of|beating|compared (?:to|with)|(?:up|down) from)"
     r"|[,;]? (?P<joined>and|but)|(?P<comma>,)(?= the )|;| [-–—]) "
     r"| (?P<bracket>\()(?=[^()]++\)\Z)"
 )
-_CLAUSE = re.compile(rf"(?:(?!{_VERB.pattern})[^,;])++(?:{_VERB.pattern})(?!.*(?:{_VERB.pattern}))")
+_CLAUSE = re.compile(rf"(?:(?!{VERB.pattern})[^,;])++(?:{VERB.pattern})(?!.*(?:{VERB.pattern}))")
 _PLACED = re.compile(r"\b(?:came|finished|placed|ranked|took)\b")
 _RELATIVE = re.compile(r"\b(?:that|which|who|whose|when|where|if|since|as|because|given|between|both)\b", re.IGNORECASE)
 _NAMED = re.compile(r"\b(?:is|was) \**+[A-Z]")
 _SUBJECT = re.compile(r"the [a-z].*? (?:is|was) ")
-_PRONOUN = re.compile(r"(?:[Ii]t|[Tt]hey|[Hh]e|[Ss]he) ")
 # It has no name and no figure. "It is red" and "it is a sedan" may well be what was asked for.
 _COMMENTARY = re.compile(r"(?:it|they|s?he|this|that) (?:was|were|(?:is|are)(?= the | an? \w++ \w))[a-z '-]++\Z")
-_CAPTION = re.compile(rf"(?:notes?|source|reason|evidence|calculation|{_ALSO_RAN.pattern}(?: place)?): ", re.IGNORECASE)
+_CAPTION = re.compile(rf"(?:notes?|source|reason|evidence|calculation|{ALSO_RAN.pattern}(?: place)?): ", re.IGNORECASE)
 # What concludes, corrects or adds to an answer is no remark on something else.
 _NO_ASIDE = re.compile(
     r"[=≈]|\b(?:so|thus|therefore|hence|then|giv(?:es|ing)|mak(?:es|ing)|leav(?:es|ing)|answers?|together"
@@ -135,61 +111,6 @@ _NO_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _OUTCOME = re.compile(r"\b(?:result|total|sum|difference)\b")
-_WHY = re.compile(r"\b(?:why|reason(?:ing|s)?|breakdown|details|evidence|comparison|justification)\b", re.IGNORECASE)
-_FIGURES = re.compile(rf"\|.*+|{_BULLET}.*?(?:[:(]|[-–—] )[* ]*+[-$€£]?\d.*+")
-_IS_BOLD = re.compile(rf"{_COPULA.pattern}\*\*")
-_HOW_MANY = re.compile(r"There (?:are|were) (\*\*)?(\d++|[a-z]++)\b.*:")
-_CONCLUDING = re.compile(r"(?:So|Thus|Therefore|Hence)\b")
-_PREAMBLE = re.compile(r"[#|]|(?:Let|Step|We|I)\b|.*:\Z")
-_REFUSAL = re.compile(r"(?:I['’]m sorry|I am sorry|Sorry|I(?:['’]m| am) (?:unable|not able)|I can(?:not|['’]t))\b")
-
-
-def read_passage(text: str) -> tuple[Answer | None, Answer]:
-    """The value of a reply that announces none, and the words that it was read from."""
-    text = unfenced(_EXPLANATION.split(text, maxsplit=1)[0]).strip()
-    if "\n" not in text and " " not in text:
-        return read_value(text), text
-    text = _AFTER_LIST.sub(r"\1", _DISPLAYED.sub(r"\1", text)) if "\n" in text else text
-    lines = [line.strip() for line in text.split("\n")]
-    while len(lines) > 1 and (not lines[-1] or _REMARK.match(lines[-1])):
-        lines.pop()
-    # The lines at the end that are no sentences belong together: a list, or one value that is broken.
-    start = len(lines)
-    while start and lines[start - 1] and not _is_prose(lines[start - 1]):
-        start -= 1
-    if start < len(lines):
-        return _read_closing([line for line in lines[:start] if line], lines[start:])
-    sentences = [each for line in lines for each in _SENTENCE_BREAK.split(line) if each and not _REMARK.match(each)]
-    if not sentences or _REFUSAL.match(text):
-        return None, text
-    return read_value(_deciding(sentences)), lines[-1]
-
-
-def _read_closing(before: list[str], block: list[str]) -> tuple[Answer | None, Answer]:
-    """A list or a table at the end is the answer, unless it backs one that opens the reply."""
-    value = read_value(written := "\n".join(block))
-    if not (
-        0 < len(before) <= 2 and len(before[0]) <= MAX_SENTENCE and (_LIST_ITEM.match(written) or written[0] == "|")
-    ):
-        return value, written
-    # A count and what it counts are one answer, of which the question wants either.
-    count = _HOW_MANY.fullmatch(before[-1]) if LIST.fullmatch(written) else None
-    if value and count and any(quantity.value == len(block) for quantity in read_quantity(count[2])):
-        return (count[2], value) if count[1] else (value, count[2])
-    return read_passage(before[0].removesuffix(":")) if _is_backed(*before, block=block) else (value, written)
-
-
-def _is_backed(opening: str, heading: str = "", *, block: list[str]) -> bool:
-    is_explained = bool(_WHY.search(heading[:MAX_SENTENCE]))
-    if HEDGE.match(heading) or not (is_explained or all(map(_FIGURES.fullmatch, block))):
-        return False
-    if _IS_BOLD.search(opening):
-        return True
-    # A title looks like a bare value, but does not come again below.
-    subject = _BOLD.match(opening) if _is_sentence(opening) and opening[-1] != ":" else None
-    is_bare = not _is_sentence(opening) and opening.count(" ") < 4 and not _PREAMBLE.match(opening)
-    named = subject[1] if subject else is_bare and undressed(unstopped(opening))
-    return bool(named and (is_explained or any(named in line for line in block)))
 
 
 def read_announced(text: str) -> Answer | None:
@@ -197,7 +118,7 @@ def read_announced(text: str) -> Answer | None:
     text = unfenced(text).strip()
     if "\n" in text or len(text) > MAX_SENTENCE:
         return read_value(text)
-    first = _SENTENCE_BREAK.split(text, maxsplit=1)[0]
+    first = SENTENCE_BREAK.split(text, maxsplit=1)[0]
     value = _REASON.split(first, maxsplit=1)[0]
     if HEDGE.match(text, len(first)) or _DOUBT_AFTER.search(first[len(value) :]):
         return text
@@ -208,7 +129,7 @@ def read_value(text: str) -> Answer | None:
     if LIST.fullmatch(text):
         return [undressed(_GLOSSED.sub(r"\1", line.split(maxsplit=1)[-1])) for line in text.split("\n")]
     text = _ORNAMENT.sub("", text) if len(text) <= MAX_SENTENCE and ("~" in text or not text.isascii()) else text
-    is_stopped, is_sentence, text = text.endswith("."), _is_sentence(text), undressed(unstopped(text))
+    is_stopped, is_sentence, text = text.endswith("."), reads_as_sentence(text), undressed(unstopped(text))
     text = quoted[1] or quoted[2] if (quoted := _QUOTED.fullmatch(text)) else text
     if (literal := read_literal(f"[{text}]" if text.startswith('"') and '", "' in text else text)) is not None:
         return as_answer(literal)
@@ -234,77 +155,8 @@ def read_field(text: str) -> Answer:
     return undressed(text)
 
 
-def unstopped(text: str) -> str:
-    """Without the mark that ends its sentence. That of `Inc.` stays."""
-    return _STOP.sub("", text) if text.endswith((".", "!", "。")) else text
-
-
-def undressed(text: str) -> str:
-    """Without the Markdown and LaTeX that dress a value."""
-    if not _DRESSED.search(text) or len(text) > MAX_SENTENCE:
-        return text
-    for _ in range(3):
-        if wrapped := _WRAPPED.fullmatch(text):
-            text = (wrapped[2] or wrapped[3] or wrapped[4] or "").strip()
-    text = _FRACTION.sub(
-        lambda parts: f"{parts[1]} {parts[2]}/{parts[3]}" if parts[1] else f"{parts[2]}/{parts[3]}", text
-    )
-    # Styles may be two deep.
-    for _ in range(2):
-        text = _LATEX.sub(lambda markup: "".join(markup.groups("")), text)
-    return text.replace("\\times", "×")
-
-
-def unbolded(text: str) -> str:
-    return _BOLD.sub(r"\1", text)
-
-
-def code_blocks(text: str) -> list[str]:
-    return [block.strip() for block in _FENCE.findall(text) if block.strip()] if "```" in text else []
-
-
-def unfenced(text: str) -> str:
-    """The last code block, if there is one."""
-    return [text, *code_blocks(text)][-1]
-
-
-def _is_prose(line: str) -> bool:
-    if _LIST_ITEM.match(line) and "=" not in line:
-        return line.endswith(".") and bool(_VERB.search(line))
-    is_closed = line[-1] == ":" or (line[-1] == "." and " " in line)
-    return is_closed or _is_sentence(line) or bool(_SENTENCE_BREAK.search(line))
-
-
-def _is_sentence(text: str) -> bool:
-    return "=" in text or text.count(" ") >= (2 if _VERB.search(text) else 3 if text.endswith(".") else MAX_SENTENCE)
-
-
-def _deciding(sentences: list[str]) -> str:
-    """The last, unless it only gives reasons for a bare value that opens the reply, or for its one bold value."""
-    sentences = _without_asides(sentences)
-    first, last = sentences[0], sentences[-1]
-    if not _is_sentence(last) or _BOLD.search(last[:MAX_SENTENCE]) or any(map(HEDGE.match, sentences[1:])):
-        return last
-    if not _is_sentence(first) and first.count(" ") < 4 and not _PREAMBLE.match(first):
-        return first
-    bold = [each for each in sentences if _BOLD.search(each[:MAX_SENTENCE]) and _is_sentence(each) and each[0] != "|"]
-    return bold[0] if len(bold) == 1 and not _OWN_VALUE.search(last) else last
-
-
-def _without_asides(sentences: list[str]) -> list[str]:
-    """Closing sentences on something else go, if they follow a conclusion or a reply's opening statement."""
-    opening = next((place for place, each in enumerate(sentences) if _VERB.search(each) or _NUMBER.search(each)), 0)
-    for end in range(len(sentences) - 1, opening, -1):
-        aside, before = sentences[end], sentences[end - 1]
-        if len(aside) > MAX_SENTENCE or not _may_be_aside(aside, before):
-            break
-        has_no_value = _PRONOUN.match(aside) and not _BOLD.search(aside) and _point_of(aside) == (0, 0)
-        if not (_ASIDE_OPENING.match(aside) or _ALSO_RAN.search(aside) or has_no_value):
-            break
-        is_final = end == opening + 1 or _CONCLUDING.match(before)
-        if is_final and _COPULA.search(before) and not _PREAMBLE.match(before):
-            return sentences[:end]
-    return sentences
+def reads_as_sentence(text: str) -> bool:
+    return "=" in text or text.count(" ") >= (2 if VERB.search(text) else 3 if text.endswith(".") else MAX_SENTENCE)
 
 
 def _before_aside(text: str) -> str | None:
@@ -312,32 +164,32 @@ def _before_aside(text: str) -> str | None:
     for joint in reversed(list(_ASIDE.finditer(text))):
         main, aside = text[: joint.start()], text[joint.end() :]
         is_inside = main.count("**") % 2 or main.count('"') % 2 or main.count("(") > main.count(")")
-        if is_inside or not _may_be_aside(aside, main):
+        if is_inside or not may_be_aside(aside, main):
             continue
-        is_stated, is_set_off = _VERB.search(main) or _BOLD.search(main), joint[0][0] in ",;" or joint["bracket"]
+        is_stated, is_set_off = VERB.search(main) or BOLD.search(main), joint[0][0] in ",;" or joint["bracket"]
         # In "the year when Spain was first and Italy was second is 2012", the statement is yet to come.
-        if not is_set_off and (not (is_stated or _NUMBER.fullmatch(main)) or _RELATIVE.search(main)):
+        if not is_set_off and (not (is_stated or NUMBER.fullmatch(main)) or _RELATIVE.search(main)):
             continue
-        is_clause = _CLAUSE.match(aside) or (_PLACED.search(aside) and not _VERB.search(aside))
+        is_clause = _CLAUSE.match(aside) or (_PLACED.search(aside) and not VERB.search(aside))
         if joint["phrase"] or joint["contrast"]:
-            fits = not _VERB.search(aside) or (joint["contrast"] and is_clause)
+            fits = not VERB.search(aside) or (joint["contrast"] and is_clause)
         elif joint["bracket"]:
-            fits = _CAPTION.match(aside) or (is_clause and (is_stated or _ALSO_RAN.search(aside)))
+            fits = _CAPTION.match(aside) or (is_clause and (is_stated or ALSO_RAN.search(aside)))
         elif joint["comma"]:
             opens = main.startswith("The ") and is_stated and not _RELATIVE.search(main)
-            fits = opens and is_clause and _ALSO_RAN.search(aside)
+            fits = opens and is_clause and ALSO_RAN.search(aside)
         else:
             # After "the sum is 20", or of "its coach", the second clause is as likely to be the working's last step.
             is_settled = _NAMED.search(main) or (not is_stated and main.count(" ") < 3)
             is_new = (subject := _SUBJECT.match(aside)) and subject[0] not in main.lower()
             is_beside = (is_new and joint["joined"] != "but") or _COMMENTARY.match(aside)
-            fits = is_clause and (_ALSO_RAN.search(aside) or (is_settled and is_beside))
+            fits = is_clause and (ALSO_RAN.search(aside) or (is_settled and is_beside))
         if fits:
             return main
     return None
 
 
-def _may_be_aside(text: str, main: str) -> bool:
+def may_be_aside(text: str, main: str) -> bool:
     """A total is the outcome of what went before, unless that was a total too."""
     is_outcome = any(word not in main.lower() for word in _OUTCOME.findall(text.lower()))
     return not (is_outcome or _NO_ASIDE.search(text) or _DOUBT_AFTER.search(text))
@@ -345,11 +197,11 @@ def _may_be_aside(text: str, main: str) -> bool:
 
 def _value_within(text: str, is_sentence: bool) -> Answer | None:
     """What one line sets in bold, or what a sentence comes to."""
-    if marked := list(_BOLD.finditer(text)):
+    if marked := list(BOLD.finditer(text)):
         gaps = (text[one.end() : other.start()] for one, other in pairwise(marked))
         if text[0] == "|" or not all(map(_BETWEEN_ITEMS.fullmatch, gaps)):
             # Of several, the point is the one that something is said to be: "With **5** medals, it is **Italy**".
-            marked = [each for each in marked if _COPULA.search(text[: each.start()][-5:]) and text[0] != "|"][-1:]
+            marked = [each for each in marked if COPULA.search(text[: each.start()][-5:]) and text[0] != "|"][-1:]
         if not marked or _is_doubted(text, marked[0].start(), marked[-1].end()):
             return None
         if marked[-1].end() == len(text) and _LIST_BEFORE.search(text[: marked[0].start()]):
@@ -361,7 +213,7 @@ def _value_within(text: str, is_sentence: bool) -> Answer | None:
             return values
         # A number is read as it would be without the emphasis: "**17 games**" says 17, and "**6** million" not 6.
         rest = values[0] + text[marked[0].end() :]
-        number = _NUMBER.match(rest) if is_sentence and read_quantity(values[0]) else None
+        number = NUMBER.match(rest) if is_sentence and read_quantity(values[0]) else None
         is_plain = number and _ONE_NOUN.fullmatch(values[0][number.end() :])
         return rest[: _end_of_measure(number)] if number and is_plain else values[0]
     if (opening := _YES_OR_NO.match(text)) and not _DOUBT_AFTER.search(text[opening.end(1) + 2 :]):
@@ -369,18 +221,19 @@ def _value_within(text: str, is_sentence: bool) -> Answer | None:
     if (counted := _COUNTED.fullmatch(text)) and 1 < len(_BETWEEN_ITEMS.split(counted[2])) == int(counted[1]):
         return None if _DOUBT_AFTER.search(counted[2]) else counted[1]
     if not is_sentence:
-        number = _NUMBER.match(text)
+        number = NUMBER.match(text)
         return number[0] if number and (number[0] == text or _SUM.fullmatch(text, number.end())) else None
     claim = text if "=" in text else _REASON.split(text, maxsplit=1)[0]
-    claim = claim if _COPULA.search(claim) or not _COPULA.search(text) else text
-    start, end = _point_of(claim)
+    claim = claim if COPULA.search(claim) or not COPULA.search(text) else text
+    start, end = point_of(claim)
     return None if start == end or _is_doubted(text, start, end) else undressed(claim[start:end].strip('"'))
 
 
-def _point_of(sentence: str) -> tuple[int, int]:
+def point_of(sentence: str) -> tuple[int, int]:
     """Where its value is: after the last `is` or `=`, else its only number, else who is said to be the best."""
-    tail = max((copula.end() for copula in _COPULA.finditer(sentence)), default=0)
-    numbers = list(_NUMBER.finditer(sentence))
+    tail = max((copula.end() for copula in COPULA.finditer(sentence)), default=0)
+    # In "it rose by 9% from 2018 to 2019", the range only says when.
+    numbers = list(NUMBER.finditer(sentence, 0, span.start() if (span := _FROM_TO.search(sentence)) else len(sentence)))
     for number in numbers:
         end = _end_of_measure(number)
         if number.start() == tail and (_NEXT_WORD.match(sentence, number.end()) or not sentence[end:].strip("$")):
@@ -392,7 +245,7 @@ def _point_of(sentence: str) -> tuple[int, int]:
             return number.start(), end
     if subject := _SUPERLATIVE.match(sentence):
         return subject.span(1)
-    return (tail, len(sentence)) if tail else (0, 0)
+    return (lead.end() if (lead := _PASSIVE.match(sentence, tail)) else tail, len(sentence)) if tail else (0, 0)
 
 
 def _end_of_measure(number: re.Match[str]) -> int:

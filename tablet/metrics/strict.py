@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Literal
 
+from tablet.metrics.dress import unstopped
 from tablet.metrics.extraction import Readings, extract_items
 from tablet.metrics.markers import without_reasoning
-from tablet.metrics.prose import unstopped
 from tablet.metrics.quantities import Quantity, read_quantity
 from tablet.metrics.rule import Gold, Marks
 
