@@ -85,7 +85,7 @@ class Selection(Node):
     @cached_property
     def scans(self) -> bool:
         """It weighs rows against each other, where a look-up only goes to the row that it names."""
-        if not (self.where or self.what.slots or self.what.aggregates):
+        if not (self.where or self.order or self.what.slots or self.what.aggregates):
             return False
         tests = self.where.joined_by("and") if self.where else ()
         named = tests and all(test.op == "=" and [a.op for a in test.args] == ["slot", "value"] for test in tests)

@@ -293,3 +293,11 @@ def test_a_running_figure_is_asked_about_but_not_summed_or_averaged(table, colum
     assert "sales" in added
     assert column not in added
     assert any(column in query for query in queries)
+
+
+def test_the_neighbour_of_the_largest_row_is_found_without_the_total():
+    table = "Shop|Sales\nOak|105\nElm|230\nYew|61\nAsh|52\nFir|78\nTotal|526"
+    atomics = [row.atomic for seed in range(5) for row in rows_of(table, seed, per_table=150)]
+    questions = [atomic["question"] for atomic in atomics if "( select id order by" in atomic["sql"]]
+    assert questions
+    assert all(question.startswith('Leave out the "Total" row.') for question in questions)
