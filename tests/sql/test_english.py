@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import msgspec
@@ -106,6 +107,9 @@ def test_english_changes_no_query_and_names_every_value():
         (["League", "Goals"], "9", "number of league goals"),
         (["Men", "Median"], "9", '"Men" / "Median" value'),
         (["2019"], "9", "2019 figure"),
+        (["Respondents"], "12,000", "number of respondents"),
+        (["Life expectancy"], "81.2", "life expectancy"),
+        (["p-value"], "0.04", 'value under "p-value"'),
         (["Pts"], "9", '"Pts" value'),
         (["Canada"], "9", '"Canada" value'),
         (["Texas"], "9", '"Texas" value'),
@@ -134,3 +138,26 @@ def test_articles_follow_the_sound():
 def test_the_visual_prompt_explains_row_numbers_where_they_are_used():
     assert "`id`" in visual_prompt("select team where id = 2")
     assert "`id`" not in visual_prompt("select team where city = 'madrid'")
+
+
+@pytest.mark.parametrize(
+    ("template", "words"),
+    [
+        ("select number1 order by number2 desc limit 2", r"(Order|Sort) them by .+, from highest to lowest"),
+        ("select number1 group by number1 order by sum ( number2 ) desc limit 2", "them by total number of matches"),
+        (
+            "select sum ( number1 ) group by text1 order by sum ( number1 ) desc limit 1",
+            r"^Work out the total number of matches won for each \w+\. What is the highest of these\?$",
+        ),
+        ("select number1 where text1 = @a", r"^(?!.*won does)"),
+    ],
+)
+def test_a_sort_names_its_key_where_answers_have_an_order_and_counts_read_well(template, words):
+    lines = "Club|Zone|Year|Matches won;Oak|a|2001|9;Elm|b|2002|3;Ash|a|2001|4;Fir|b|2003|7;Yew|b|2002|1"
+    sampler = Sampler(
+        [line.split("|") for line in lines.split(";")], {template: 1}, Random(0), Unlimited(), english=lambda _: True
+    )
+    asked = [sample.question for sample in sampler.draw(40) if "matches won" in sample.question]
+    asked = [text for text in asked if "latest" not in text]
+    assert asked
+    assert all(re.search(words, text, re.IGNORECASE) for text in asked), asked

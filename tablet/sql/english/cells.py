@@ -5,7 +5,7 @@ from tablet.sql.english.conditions import having
 from tablet.sql.english.grammar import NUMBERS, listed
 from tablet.sql.english.speaker import Picked, Rows, Sentence, Speaker, unworded
 from tablet.sql.english.terms import Term, group_of
-from tablet.sql.roles import MEASURE, RANK
+from tablet.sql.roles import MEASURE, NAME, RANK
 from tablet.sql.tree import Node, Selection
 
 
@@ -22,9 +22,8 @@ def of_rows(say: Speaker, selection: Selection, several: bool, inline: bool) -> 
         return Sentence(f"the only {term.name} {rows.among}", "", [f"which {term.name} appears {rows.among}?"])
     by_itself = key is not None and key.sql == selection.what.sql
     if selection.order and selection.order.op != "id" and several:
-        by = say.term(selection.order)
-        name = "" if selection.limit or by_itself else f" by {by.noun + by.tail if by.role == RANK else by.name},"
-        say.notes.insert(0, f"{say.choose(('Order', 'Sort'))} them{name} {direction(by, top)}.")
+        plain = by_itself or bool(selection.limit and term.role == NAME and say.is_subject(selection.what))
+        say.notes.insert(0, _in_order(say, selection.order, top, plain))
     if by_itself and selection.limit:
         best = superlative(term, top, selection.offset + 1, selection.limit, owned=False)
         if say.is_subject(selection.what) and rows.have and not (rows.near or rows.placed) and rows.noun != "row":
@@ -36,6 +35,13 @@ def of_rows(say: Speaker, selection: Selection, several: bool, inline: bool) -> 
     if say.is_subject(selection.what) and (key or not rows.names) and not (rows.noun == "row" and inline):
         return _of_names(say, selection, rows, picked, several)
     return _of_attribute(say, selection, rows, picked, several, inline)
+
+
+def _in_order(say: Speaker, key: Node, top: bool, plain: bool) -> str:
+    """Unless the key is `plain`, it is named: years or rates could be sorted by themselves."""
+    by = say.term(key)
+    name = "" if plain else f" by {by.noun + by.tail if by.role == RANK else by.name},"
+    return f"{say.choose(('Order', 'Sort'))} them{name} {direction(by, top)}."
 
 
 def _of_names(say: Speaker, selection: Selection, rows: Rows, picked: Picked, several: bool) -> Sentence:
@@ -96,7 +102,7 @@ def _of_attribute(
     questions, statement = [f"what is {noun_phrase}?"], None
     if group_of(term) == "person":
         questions = [f"who is {noun_phrase}?", f"who is given as the {name} {at} {phrase}?"]
-    elif term.counted and scene.things and rows.noun != "row" and (rows.names or picked.have):
+    elif term.had and scene.things and rows.noun != "row" and (rows.names or picked.have):
         questions += [f"how many {term.counted} does {phrase} have{term.tail}?"] * 3
         statement = f"{phrase} has ", f" {term.counted}{term.tail}"
     elif term.counted and "listed" not in phrase:
@@ -130,7 +136,7 @@ def of_groups(say: Speaker, selection: Selection, group: Node, several: bool) ->
         return _of_best_group(say, selection, key, term, lead)
     if count > 1:
         name = f"{NUMBERS[count]} {term.names}"
-        say.notes.append(f"Order them {direction(say.term(key), top)}.")
+        say.notes.append(_in_order(say, key, top, term.role == NAME))
     if key.sql != "count(*)":
         return _of_kinds(name, f"{has} {superlative(say.term(key), top)}", lead)
     where = selection.where
@@ -169,7 +175,9 @@ def _of_best_group(say: Speaker, selection: Selection, key: Node, term: Term, le
         raise unworded(selection)
     if key.sql != "count(*)":
         best = superlative(say.term(key), selection.descending, owned=False)
-        return Sentence(f"{best} for any one {term.name}", lead)
+        grouped = f"with the rows grouped by {term.name}"
+        each = f"work out the {say.term(key).name} for each {term.name}. What is the {best.split()[1]} of these?"
+        return Sentence(f"{best} for any one {term.name}", lead, [each], statement=(f"{grouped}, {best} is ", ""))
     common = f"the {'most' if selection.descending else 'least'} frequent {term.name}"
     question, statement = f"how many times does {common} appear?", (f"{common} appears ", " times")
     return Sentence(f"the number of times that {common} appears", lead, [question], statement=statement)

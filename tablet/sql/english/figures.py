@@ -44,14 +44,15 @@ def of_statistic(say: Speaker, selection: Selection, what: Node, inline: bool) -
         degree = better(term._replace(counted=""), what.op == "max").split()[1]
         return Sentence(f"the {degree} of the {term.names} {say.scene.at} {rows.whole}")
     else:
-        at = say.scene.at if rows.names else "over" if rows.noun == "row" else "for"
+        at = say.scene.at if rows.names else "for"
         place = f"{at} {rows.phrase()}" if computed else rows.among
     if inner.op != "slot" and not inline and not rows.all:
         return Sentence(phrase, place, computed=computed)
     questions = []
     if what.op == "sum" and inner.op == "slot":
-        questions = [f"what is {phrase} {place}?", f"add up the {term.names} {place}."]
-        if term.counted and say.scene.things and rows.noun != "row":
+        added = term.counted + term.tail if term.counted else term.names
+        questions = [f"what is {phrase} {place}?", f"add up the {added} {place}."]
+        if term.had and say.scene.things and rows.noun != "row":
             owners = f"all the {rows.nouns}" if rows.all else rows.phrase()
             questions[1] = f"in total, how many {term.counted}{term.tail} do {owners} have?"
     return Sentence(f"{phrase} {place}", "", questions, computed)
@@ -68,7 +69,7 @@ def of_arithmetic(say: Speaker, node: Node, plain: bool) -> Sentence:
             return Sentence(f"the absolute difference between {both}", computed=True)
         questions = [f"what is the sum of {both}?", f"add up {both}."]
         term, ends = _compared(say, *node.args)
-        if term and term.counted and say.scene.things:
+        if term and term.had and say.scene.things:
             questions = [f"how many {term.counted}{term.tail} do {listed(ends)} have together?"]
         return Sentence(f"the sum of {both}", "", questions, True)
     if node.op != "-":
@@ -87,7 +88,7 @@ def of_arithmetic(say: Speaker, node: Node, plain: bool) -> Sentence:
     questions, statement = [f"by how much does {high} exceed {low}?"], (f"{high} exceeds {low} by ", "")
     if counts := _counted(say, larger, smaller):
         questions = [f"how many more {counts[0].nouns} have {counts[0].have} than have {counts[1].have}?"]
-    elif term and term.counted and say.scene.things:
+    elif term and term.had and say.scene.things:
         questions = [f"how many more {term.counted} does {ends[0]} have than {ends[1]}{term.tail}?"]
         statement = f"{ends[0]} has ", f" more {term.counted} than {ends[1]}{term.tail}"
     elif term and term.role == MEASURE:

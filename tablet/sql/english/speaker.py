@@ -167,6 +167,6 @@ class Speaker(ABC):
         if op == "sum" and term.header:
             return Term(f"sum of the {term.names}", f"sums of the {term.names}", f"sum of the {term.names}")
         word = {"sum": self.scene.combined, "avg": "average", "max": "maximum", "min": "minimum"}[op]
-        counted = f"{term.counted} in all" if op == "sum" and term.counted and not term.tail else ""
+        counted = f"{term.counted} in total" if op == "sum" and term.counted and not term.tail else ""
         name, names, noun = (f"{word} {text}" for text in term[:3])
         return term._replace(name=name, names=names, noun=noun, counted=counted, one=counted)

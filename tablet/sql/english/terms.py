@@ -56,9 +56,14 @@ class Term(NamedTuple):
         return cls(f"number of {counted}", f"numbers of {counted}", f"number of {counted}", "", MEASURE, counted, one)
 
     @property
+    def had(self) -> bool:
+        """One asks how many wins a team has, but not how many games won."""
+        return bool(self.counted) and self.counted.split()[-1] not in OTHER["participles"]
+
+    @property
     def some(self) -> str:
         """Its noun with an indefinite article."""
-        bare = NOUNS.get(head := head_of(self.noun)) == "plural_amount" or head in ("cash", "funding", "spending")
+        bare = NOUNS.get(head := head_of(self.noun)) == "plural_amount" or head in OTHER["no_article"]
         return self.noun if bare else with_article(self.noun)
 
 
@@ -120,7 +125,7 @@ def _in_quotes(labels: Sequence[str], column: Column) -> Term:
     role, header = column.meaning.role, " / ".join(map(quote, labels))
     noun = {MEASURE: "value", YEAR: _year_or_date(column), RANK: "number"}.get(role, "entry")
     # Not `the "#" number`, nor `the "Year abandoned" year`.
-    if role == RANK or noun in header.lower().replace('"', "").split():
+    if role == RANK or noun in re.findall("[a-z]+", header.lower()):
         return Term.of(noun, role, f" under {header}", header)
     return Term.of(f"{header} {noun}", role, "", header)
 
