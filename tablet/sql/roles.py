@@ -35,12 +35,18 @@ _DATING = frozenset({*EVENTS, "from", "to", "since", "until", "listed"})
 _UNIT_OF_A_ROW = re.compile(
     r"[(,] ?(in )?(%|(us)?[$£€¥₹]|(usd|eur|gbp|kg|km|tonnes|[kmg]wh|hours|days|years)\b)[^\d]*$"
 )
+# Each could mean something else, as `(m)` does after a man's name, so most rows must have one.
+_SHORT_UNIT = re.compile(rf"[(,] ?({'|'.join(sorted(OTHER['short_units']))}|[\w^µμ]{{1,6}}/[^\W\d]{{1,3}}[2²³]?)\)?$")
+_RATE_MARK = re.compile(r"°[cf]|\([^()]*[^\W\d]/[^\W\d][^()]*\)|\bunit (price|cost)|\w level\b|@\d|\btop-?[15]\b")
+_SPAN_OF_TIME = re.compile(
+    r"(this|last|current|prior|previous) (month|quarter|year|period)|(day|week|month|year) (\d\d?|to date)"
+)
 _RUNNING = re.compile(
     rf"(?<![a-z])(?:{'|'.join(sorted(OTHER['running']))}|(?<=\w[ (-])to[ -]date|(?:so|thus) far|progressive total"
     rf"|(?:carried|brought) forward|since inception)(?![a-z]| (?:{'|'.join(sorted(OTHER['not_running']))})\b)"
     r"|cumulative|\by[./-]t[./-]d\b|^to[ -]date"
 )
-_LONG_TEXT = 60
+_SHORT_TEXT, _LONG_TEXT = 40, 60
 
 
 class Meaning(NamedTuple):
@@ -64,11 +70,14 @@ class Meaning(NamedTuple):
 def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[str | Number | None]) -> Meaning:
     if kind == "date":
         return Meaning(YEAR, families=frozenset({"date"}))
-    if words_of(header)[:2] == (head_of(header),) and head_of(header) in OTHER["note"]:
-        return Meaning(NOTE)
+    noted = (head := head_of(header)) in OTHER["note"]
     if kind == "text":
-        wordy = 2 * sum(width(cell) > _LONG_TEXT for cell in cells) > len(cells)
-        return Meaning(NOTE if wordy or head_of(header) in OTHER["note"] else NAME)
+        # An invoice's short descriptions name its lines.
+        noted = noted and not (head == "description" and max(map(width, cells)) <= _SHORT_TEXT)
+        return Meaning(NOTE if noted or 2 * sum(width(cell) > _LONG_TEXT for cell in cells) > len(cells) else NAME)
+    if noted and words_of(header)[:2] == (head,):
+        # With decimals, it is a detector's mAP.
+        return Meaning(MEASURE if head == "map" and any(isinstance(value, float) for value in values) else NOTE)
     numbers = [value for value in values if isinstance(value, int | float)]
     unit, words, said = unit_of(cells), set(words_of(header)), said_by(header)
     role = MEASURE if unit and said != "code" else _role(said, not words.isdisjoint(_DATING), cells, numbers)
@@ -93,8 +102,11 @@ def said_by(header: str) -> str | None:
     words, head = words_of(header), head_of(header)
     if "confidence" in words or (head in OTHER["label"] and words[-1] == head and OTHER["rate"].isdisjoint(words)):
         return "code"
-    if any(word in OTHER["rate"] for word in words) or "average" in words:
+    if any(word in OTHER["rate"] for word in words) or "average" in words or _RATE_MARK.search(header.lower()):
         return "rate"
+    # `This month` and `Week 4` say when something was measured, and not what.
+    if _SPAN_OF_TIME.fullmatch(without_brackets(header.lower())):
+        return None
     if _COUNT_OF.match(header.lower()) or (head == "number" and PERIOD.search(header)):
         return "amount"
     group = "time" if head in OTHER["time"] else NOUNS.get(head)
@@ -107,6 +119,8 @@ def said_by(header: str) -> str | None:
         for name in ("rate", "rank", "code", "amount"):
             if group == name or word in OTHER[name] or (name == "amount" and group in AMOUNTS):
                 return name
+    if "↑" in header or "↓" in header:
+        return "rate"
     # A number under "Car" or "Route" names one.
     return "code" if NOUNS.get(head) in ("thing", "person", "attribute") and len(words) == 1 else None
 
@@ -134,8 +148,11 @@ def mixes_units(header: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
         is_unit = head_of(name) in OTHER["unit"] and "business" not in words_of(name)
         if is_unit and len({row[place] for row in body if number_in(row[place]) is None} - {""}) > 1:
             return True
-    units = {match[0] if (match := _UNIT_OF_A_ROW.search(row[0].lower())) else "" for row in body}
-    return len(units) > 1 or head_of(header[0]) in OTHER["measures"]
+    labels = [label for row in body if "(" in (label := row[0].lower()) or "," in label]
+    units = {match[0] if (match := _UNIT_OF_A_ROW.search(label)) else "" for label in labels}
+    short = [match[1] for label in labels if (match := _SHORT_UNIT.search(label))]
+    mixed = len(units | {""} if len(labels) < len(body) else units) > 1
+    return mixed or (len(set(short)) > 1 and 2 * len(short) >= len(body)) or head_of(header[0]) in OTHER["measures"]
 
 
 def related(relation: str, first: Meaning, second: Meaning) -> bool:
@@ -144,7 +161,11 @@ def related(relation: str, first: Meaning, second: Meaning) -> bool:
         return {first.factor, second.factor} == {"price", "quantity"}
     if first[:3] != second[:3] or first.families.isdisjoint(second.families):
         return False
-    return relation != "+" or not (first.total or second.total)
+    if relation != "+":
+        return True
+    # A budget is set against the actual figure, and a cost against revenue, but their sum is nothing.
+    opposed = any(name.startswith(("plans ", "accounts ", "moments ")) for name in first.families & second.families)
+    return not (first.total or second.total or opposed)
 
 
 def _role(said: str | None, dated: bool, cells: Sequence[str], numbers: list[Number]) -> str:
@@ -159,7 +180,10 @@ def _role(said: str | None, dated: bool, cells: Sequence[str], numbers: list[Num
     counts_rows = len(numbers) > 3 and numbers == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
     if counts_rows or any(map(_ORDINAL.search, cells)):
         return RANK
-    return CODE if any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in cells) else MEASURE
+    padded = any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in cells)
+    # Postcodes and customers' numbers, under a header in any language, are long and all of one length.
+    uniform = len(cells) > 3 and len(cells[0]) > 4 and all(c.isdigit() and len(c) == len(cells[0]) for c in cells)
+    return CODE if padded or (uniform and any(number % 10 for number in numbers)) else MEASURE
 
 
 @lru_cache(maxsize=8192)

@@ -8,7 +8,10 @@ from tablet.sql.words import AMOUNTS, NOUNS, OTHER, TOTALS, without_brackets, wo
 NAMED, NAME_LIKE, UNLABELLED, QUALIFIED, LIKELY, SURE = range(6)
 _MARKERS = TOTALS["sure"] | TOTALS["likely"] | {"sub-total", "net", "world", "whole", "consolidated"}
 AVERAGES = frozenset({"average", "mean", "median", "avg", "平均", "均值", "平均值", "中位数"})
-_PART = re.compile(r"\W*(of which|o/w|thereof|including|incl\.|davon|darunter|dont|其中|うち)(?![a-z])")
+_OVERLAP = re.compile(
+    r"\W*(of which|o/w|thereof|including|incl\.|davon|darunter|dont|其中|うち"
+    r"|european union|euro ?(area|zone)|eu[- ]?(15|2[578])|oecd)(?![a-z])"
+)
 _FOOTER = re.compile(
     r"(page \d|(last |date |report )?(printed|generated|exported|updated|prepared|approved|checked|signed)\b"
     r"|as (of|at) |(strictly |company )?confidential|internal use|unaudited|end of report|copyright|©|\*|制表|审核"
@@ -46,9 +49,9 @@ def strength_of(label: str, header: Sequence[str]) -> int:
     return QUALIFIED if summed or words_of(label)[-1] == "total" else NAME_LIKE
 
 
-def is_part(label: str) -> bool:
-    """`of which Germany` is counted in the row above already."""
-    return _PART.match(label) is not None
+def overlaps(label: str) -> bool:
+    """`of which Germany` is counted in the row above already, and `Euro area` may count `Spain` again."""
+    return _OVERLAP.match(label) is not None
 
 
 def is_footer(label: str) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from math import gcd, log10
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from tablet.sql.numbers import number_in
@@ -19,12 +19,13 @@ from tablet.sql.row_labels import (
     SURE,
     UNLABELLED,
     is_footer,
-    is_part,
+    overlaps,
     strength_of,
 )
 from tablet.sql.words import TOTALS, words_of
 
 _SCALE = 10_000
+_LEAST_WHOLE = 20
 _PARTS_TRIED = 60
 _PARTS_TRIED_WITHOUT_A_WORD = 6
 
@@ -117,13 +118,37 @@ class _Ledger:
     def may_count_twice(self) -> bool:
         """Some of the rows that stay may stand over others, or only remark on a total."""
         kept = [row for row in range(len(self._body)) if row not in self.parts]
-        if any(is_part(self._label(row)) for row in kept):
+        if any(overlaps(self._label(row)) for row in kept):
             return True
         amounts = [row for row in kept if any(self._values[row])]
         columns = list(zip(*(self._values[row] for row in amounts), strict=True))
-        return self._follows_a_total(amounts) or any(
-            _falls_into_groups(values) or _falls_into_groups(values[::-1]) for values in columns
-        )
+        if self._follows_a_total(amounts) or self._splits_one_whole(amounts) or self._ends_in_the_whole(amounts):
+            return True
+        return any(_falls_into_groups(values) or _falls_into_groups(values[::-1]) for values in columns)
+
+    def _splits_one_whole(self, rows: Sequence[int]) -> bool:
+        """Its sections have equal sums, as a study's patients by sex and by age do, or a balance sheet's sides."""
+        if len(rows) < 4 or all(self._rates):
+            return False
+        unbroken = rows[-1] - rows[0] < len(rows)
+        keys = (self._body[row][0] if unbroken else row - n for n, row in enumerate(rows))
+        sums = set()
+        for _, group in groupby(zip(keys, rows, strict=True), itemgetter(0)):
+            values = [self._values[row] for _, row in group]
+            columns = [column for column, rate in zip(zip(*values, strict=True), self._rates, strict=True) if not rate]
+            sums.add(tuple(map(sum, columns)))
+            if len(sums) > 1 or not 1 < len(values) < len(rows) or all(len(set(column)) < 2 for column in columns):
+                return False
+        return max(*sums) >= _LEAST_WHOLE * _SCALE
+
+    def _ends_in_the_whole(self, rows: Sequence[int]) -> bool:
+        """As `India` does below five states: it outweighs them all together, and no sort put it last."""
+        if len(rows) < 5 or self.parts or not any(map(str.isalpha, self._body[rows[-1]][0])):
+            return False
+        *others, last = (self._values[row] for row in rows)
+        places = [n for n, rate in enumerate(self._rates) if not rate]
+        columns = ((last[n], [values[n] for values in others]) for n in places)
+        return bool(places) and all(0 < min(rest) <= sum(rest) <= own and rest != sorted(rest) for own, rest in columns)
 
     def _follows_a_total(self, rows: Sequence[int]) -> bool:
         """As `Prior year` follows the only total, or as `Tax`, which has no quantity, follows a subtotal."""
@@ -138,13 +163,16 @@ class _Ledger:
         return any(not any(self._body[row][place] for row in later) for place in usual)
 
     def _statistics(self) -> Iterator[int]:
-        """`Max` is a person, unless it has the very figures of other rows."""
+        """`Max` is a person, unless it has the very figures of other rows. `Dev` and `SD` follow an average."""
         for row, own in enumerate(self._values):
             words = set(words_of(self._label(row)))
             if row > 1 and words and any(own) and words <= TOTALS["spread"] | TOTALS["extremes"]:
                 others = zip(*self._values[:row], strict=True)
                 repeats = all(not value or value in column for value, column in zip(own, others, strict=True))
-                if repeats or words <= TOTALS["spread"]:
+                if words in ({"dev"}, {"sd"}, {"standard"}, {"std"}):
+                    if any(AVERAGES.intersection(words_of(self._label(above))) for above in range(row)):
+                        yield row
+                elif repeats or words <= TOTALS["spread"]:
                     yield row
 
     def _footer(self) -> Iterator[int]:

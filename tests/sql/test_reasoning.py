@@ -301,3 +301,10 @@ def test_the_neighbour_of_the_largest_row_is_found_without_the_total():
     questions = [atomic["question"] for atomic in atomics if "( select id order by" in atomic["sql"]]
     assert questions
     assert all(question.startswith('Leave out the "Total" row.') for question in questions)
+
+
+def test_list_prices_are_not_totalled_and_a_budget_is_not_added_to_the_actual():
+    table = "Product|Price|Budget|Actual\nOak|7|105|98\nElm|11|230|251\nYew|4|61|70\nAsh|6|52|33\nFir|9|78|85"
+    queries = " ".join(row.atomic["sql"] for row in rows_of(table, per_table=400))
+    assert all(words in queries for words in ("avg ( Price )", "sum ( Budget )", "Actual - Budget"))
+    assert not re.search(r"sum \( Price|(Actual|Budget) \+ [AB]", queries)

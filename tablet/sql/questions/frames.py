@@ -154,6 +154,8 @@ def _scene(layout: Layout, rows: list[int], scans: bool, proven: bool = False, w
             granted |= {SURE} if merged else {SURE, UNMERGED}
         stock = over_time and not OTHER["stock"].isdisjoint(words_of(column.header))
         amount = said_by(column.header) == "amount" or (has_currency([meaning.unit]) and not priced)
+        # The prices of a list do not add up to anything.
+        amount &= head_of(column.header) != "price" or meaning.total
         if merged and meaning.role == MEASURE:
             # The amount belongs to all the rows that it spans together.
             meaning = Meaning(NOTE)
