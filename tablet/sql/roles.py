@@ -102,7 +102,9 @@ def said_by(header: str) -> str | None:
     words, head = words_of(header), head_of(header)
     if "confidence" in words or (head in OTHER["label"] and words[-1] == head and OTHER["rate"].isdisjoint(words)):
         return "code"
-    if any(word in OTHER["rate"] for word in words) or "average" in words or _RATE_MARK.search(header.lower()):
+    if any(word in OTHER["rate"] or word in ("average", "mean", "median") for word in words) or _RATE_MARK.search(
+        header.lower()
+    ):
         return "rate"
     # `This month` and `Week 4` say when something was measured, and not what.
     if _SPAN_OF_TIME.fullmatch(without_brackets(header.lower())):

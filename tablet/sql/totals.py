@@ -146,7 +146,7 @@ class _Ledger:
         if len(rows) < 5 or self.parts or not any(map(str.isalpha, self._body[rows[-1]][0])):
             return False
         *others, last = (self._values[row] for row in rows)
-        places = [n for n, rate in enumerate(self._rates) if not rate]
+        places = [n for n, rate in enumerate(self._rates) if last[n] and not rate]
         columns = ((last[n], [values[n] for values in others]) for n in places)
         return bool(places) and all(0 < min(rest) <= sum(rest) <= own and rest != sorted(rest) for own, rest in columns)
 

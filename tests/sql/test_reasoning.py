@@ -308,3 +308,27 @@ def test_list_prices_are_not_totalled_and_a_budget_is_not_added_to_the_actual():
     queries = " ".join(row.atomic["sql"] for row in rows_of(table, per_table=400))
     assert all(words in queries for words in ("avg ( Price )", "sum ( Budget )", "Actual - Budget"))
     assert not re.search(r"sum \( Price|(Actual|Budget) \+ [AB]", queries)
+
+
+def test_an_invoice_is_asked_about_above_its_subtotal(duckdb):
+    table = """Line|Description|Qty|Amount
+1|Shelf|4|$130.00
+2|Bracket|8|$34.00
+3|Screws|2|$13.80
+4|Manual|1|$12.00
+5|Fitting|3|$135.00
+|Subtotal||$324.80
+|VAT||$64.96
+|Total due||$389.76"""
+    rows = rows_of(table, per_table=80)
+    sweeping = [row.atomic for row in rows if re.search("(max|min) |order by|[<>]", row.atomic["sql"])]
+    assert len(sweeping) > 10
+    for atomic in sweeping:
+        assert atomic["rows"] == [1, 2, 3, 4, 5]
+        assert atomic["question"].startswith('Look only at the rows above "Subtotal".') or " in ( " in atomic["sql"]
+    assert all(recomputing.agrees(duckdb, row.table.model.texts, row.answers, row.atomic) for row in rows)
+
+
+@pytest.mark.parametrize("table", ["Area|Homes\nAnn|4\nBo|9\nCy|7", "Zone|Rep|Homes\nN|Ann|4\nN|Bo|9\nS|Cy|7\nS|Di|2"])
+def test_an_area_and_the_column_behind_a_grouping_name_their_rows(table):
+    assert any(re.search('(for|does) "(Ann|Bo|Cy)"', row.atomic["question"]) for row in rows_of(table, per_table=60))

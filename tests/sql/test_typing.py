@@ -137,6 +137,7 @@ def test_raised_struck_or_stacked_digits_do_not_join_a_number(cell):
         ("Reorder level", ["500", "40"], "measure", False),
         ("Boiling point (°C)", ["118", "182"], "measure", False),
         ("Wind (km/h)", ["21", "14"], "measure", False),
+        ("Median income", ["41,000", "38,500"], "measure", False),
         ("pH", ["7.1", "6.8"], "measure", False),
         ("Top-1", ["76.1", "77.4"], "measure", False),
         ("LPIPS ↓", ["0.21", "0.18"], "measure", False),

@@ -21,7 +21,7 @@ _PLAIN_NUMBER = re.compile(r"-?([$£€¥₹] ?)?(\d+(,\d{3})*(\.\d+)?|\.\d+|\d+
 _ENDED = re.compile("^(fiscal )?year end(ed|ing)", re.IGNORECASE)
 _REMAINDER = re.compile(r"(all )?others?\b|rest of|remaining|其他|其余", re.IGNORECASE)
 _LONGEST_NAME = 45
-_VAGUE = ("name", "label", "place", "position", "line", "number", "service", "class", "date")
+_VAGUE = ("name", "label", "place", "position", "line", "number", "service", "class", "date", "description")
 _TIMES = ("time", "index")
 
 
@@ -105,6 +105,8 @@ def _subject(terms: Mapping[Column, Term]) -> Column | None:
     names = (c for c in terms if c.meaning.role == NAME and groups[c] not in ("time", "attribute", "rank"))
     leading = next((column for column in names if not _is_grouping(column)), None)
     things = (c for c in keys if groups[c] == "person" or (c is leading and groups[c] == "thing"))
+    # Behind a grouping, the next column names the rows even under an unknown header.
+    first = leading if first and leading and _is_grouping(first) and groups[leading] is None else first
     return next(things, first if first in keys else None)
 
 
@@ -122,9 +124,9 @@ def _can_name(column: Column, term: Term) -> bool:
     if role in (YEAR, RANK):
         return group in _TIMES and not term.header and " " not in term.name
     worded = 2 * sum(any(map(str.isalpha, cell)) for cell in cells) > len(cells)
-    return role == NAME and (
-        group == "time" or (worded and group not in (*AMOUNTS, "rate") and (group != "attribute" or column.number == 1))
-    )
+    # Further right, words under "Area" or "Type" only describe their row.
+    leads = column.number == 1 and (group == "attribute" or head_of(column.header) == "area")
+    return role == NAME and (group == "time" or (worded and (leads or group not in (*AMOUNTS, "rate", "attribute"))))
 
 
 def _row_noun(term: Term) -> str:

@@ -55,6 +55,8 @@ def frames_of(layout: Layout) -> list[tuple[float, Callable[[], Frame | None]]]:
     frames: list[tuple[float, Callable[[], Frame | None]]] = [(3 if alike else 1, partial(_whole, layout, alike))]
     sections = list(_sections(layout))
     frames += [(1 / len(sections), partial(_section, layout, rows, alike)) for rows in sections]
+    if not (alike or sections) and layout.totals and _sums_all_above(layout, total := min(layout.totals)):
+        frames.append((3, partial(_above, layout, total)))
     if len(period_columns(layout)) > 1:
         frames.append((2, partial(_turned, layout)))
     return frames
@@ -77,13 +79,10 @@ def _rows_are_alike(layout: Layout) -> bool:
     """Teams and shops are. The lines of a statement are not, unless a total shows that they are its parts."""
     if len(layout.data) < 3 or not layout.whole or layout.doubtful or not layout.are_level(layout.data):
         return False
-    if mixes_units(list(map(layout.name, range(layout.model.width))), [layout.texts[row] for row in layout.data]):
+    if _mix_units(layout, layout.data):
         return False
     if layout.data in layout.totals.values():
-        # An opening balance and its movements add up too.
-        return {"balance", "balances", "beginning", "opening"}.isdisjoint(
-            words_of(layout.texts[layout.data[0]][layout.stub])
-        )
+        return not _opens_with_a_balance(layout)
     if _headings_are_unsure(layout):
         return False
     lines = [layout.texts[row][layout.stub] for row in layout.data]
@@ -99,6 +98,30 @@ def _rows_are_alike(layout: Layout) -> bool:
         or said_by(layout.name(0)) in ("rank", "code", "time")
         or not (any(layout.sections.values()) or len(period_columns(layout)) > 1)
     )
+
+
+def _mix_units(layout: Layout, rows: list[int]) -> bool:
+    return mixes_units(list(map(layout.name, range(layout.model.width))), [layout.texts[row] for row in rows])
+
+
+def _opens_with_a_balance(layout: Layout) -> bool:
+    """It and its movements add up, as the parts of a total do."""
+    first = words_of(layout.texts[layout.data[0]][layout.stub])
+    return not {"balance", "balances", "beginning", "opening"}.isdisjoint(first)
+
+
+def _sums_all_above(layout: Layout, total: int) -> bool:
+    """As an invoice's subtotal does, whatever taxes follow it."""
+    rows, name = layout.totals[total], layout.total_label(total)
+    once = sum(label(text) == name for texts in layout.texts for text in dict.fromkeys(texts)) == 1
+    if len(rows) < 3 or rows != list(range(layout.header[-1] + 1, total)) or not (once and "total" in name.lower()):
+        return False
+    return layout.are_level(rows) and not _mix_units(layout, rows) and not _opens_with_a_balance(layout)
+
+
+def _above(layout: Layout, total: int) -> Frame:
+    rows, opening = layout.totals[total], f"Look only at the rows above {quote(layout.total_label(total))}."
+    return Frame(layout, _scene(layout, rows, True, proven=True, within=True), rows, Reach.ALL_ROWS, opening)
 
 
 def _headings_are_unsure(layout: Layout) -> bool:
