@@ -139,7 +139,7 @@ class _Ledger:
             sums.add(tuple(map(sum, columns)))
             if len(sums) > 1 or not 1 < len(values) < len(rows) or all(len(set(column)) < 2 for column in columns):
                 return False
-        return max(*sums) >= _LEAST_WHOLE * _SCALE
+        return max(sums.pop()) >= _LEAST_WHOLE * _SCALE
 
     def _ends_in_the_whole(self, rows: Sequence[int]) -> bool:
         """As `India` does below five states: it outweighs them all together, and no sort put it last."""
