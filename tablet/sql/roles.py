@@ -80,6 +80,9 @@ def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[st
         return Meaning(MEASURE if head == "map" and any(isinstance(value, float) for value in values) else NOTE)
     numbers = [value for value in values if isinstance(value, int | float)]
     unit, words, said = unit_of(cells), set(words_of(header)), said_by(header)
+    # A small gate is an airport's and no crowd, and 3.10 beside 3.9 is a version.
+    versions = said is None and any(cell[-3:] == ".10" and f"{cell[:-2]}9" in cells for cell in cells)
+    said = "code" if versions or (head == "gate" and not unit and max(numbers) < 200) else said
     role = MEASURE if unit and said != "code" else _role(said, not words.isdisjoint(_DATING), cells, numbers)
     if role != MEASURE:
         spans = role == YEAR and not words.isdisjoint(FAMILIES["spans"])
