@@ -18,7 +18,7 @@ from tablet.metrics.answer_objects import (
     plain_answer,
     with_plain_objects,
 )
-from tablet.metrics.dress import unbolded, unfenced
+from tablet.metrics.dress import unbolded, undressed, unfenced, unstopped
 from tablet.metrics.literals import Answer, as_answer, as_items, read_literal, unescape
 from tablet.metrics.markers import without_reasoning
 from tablet.metrics.passages import read_passage
@@ -119,7 +119,11 @@ def readings_of(found: Found) -> Readings:
     answer, written = found.answer, found.written
     items = as_items(answer)
     first = items if "".join(items).strip() else None
-    return Readings((first, as_items(written)) if written and written != answer else (first,))
+    if not written or written == answer:
+        return Readings((first,))
+    # A value may itself be a sentence: `**Pay is fair**`.
+    whole = undressed(unstopped(written)) if isinstance(written, str) else written
+    return Readings((first, as_items(written), *([] if whole in (answer, written) else [as_items(whole)])))
 
 
 def find_answer(reply: str) -> Found:

@@ -434,3 +434,8 @@ def test_whatever_json_or_python_writes_is_read_back(value):
 @pytest.mark.parametrize("piece", ["{", '{"a": ', '{"a": [', "{'a': 'x", '{"a": "x\' ', "{a:b,", "' ", " ", "`", "{a"])
 def test_an_answer_is_found_after_a_runaway(piece):
     assert extract_answer(piece * 2_000 + '\n{"answer": "x"}') == "x"
+
+
+@pytest.mark.parametrize("reply", ["The answer is **Pay is fair**.", "**Pay is fair**", "Answer: `Pay is fair`"])
+def test_a_dressed_value_may_be_a_sentence(reply):
+    assert get_rule("strict").judge_reply(reply, Gold(["Pay is fair"])).score == 1
