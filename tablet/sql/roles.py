@@ -46,6 +46,8 @@ _RUNNING = re.compile(
     rf"|(?:carried|brought) forward|since inception)(?![a-z]| (?:{'|'.join(sorted(OTHER['not_running']))})\b)"
     r"|cumulative|\by[./-]t[./-]d\b|^to[ -]date"
 )
+_STATISTICS = frozenset({"average", "avg", "mean", "median", "min", "max", "per", "%"})
+_NUMBERING = frozenset({"id", "code", "number", "no", "nr", "#"})
 _SHORT_TEXT, _LONG_TEXT = 40, 60
 
 
@@ -83,6 +85,7 @@ def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[st
     # A small gate is an airport's and no crowd, and 3.10 beside 3.9 is a version.
     versions = said is None and any(cell[-3:] == ".10" and f"{cell[:-2]}9" in cells for cell in cells)
     said = "code" if versions or (head == "gate" and not unit and max(numbers) < 200) else said
+    said = "code" if said is None and not unit and _are_codes(header, cells, numbers) else said
     role = MEASURE if unit and said != "code" else _role(said, not words.isdisjoint(_DATING), cells, numbers)
     if role != MEASURE:
         spans = role == YEAR and not words.isdisjoint(FAMILIES["spans"])
@@ -105,9 +108,9 @@ def said_by(header: str) -> str | None:
     words, head = words_of(header), head_of(header)
     if "confidence" in words or (head in OTHER["label"] and words[-1] == head and OTHER["rate"].isdisjoint(words)):
         return "code"
-    if any(word in OTHER["rate"] or word in ("average", "mean", "median") for word in words) or _RATE_MARK.search(
-        header.lower()
-    ):
+    # `Acc` alone is an accuracy, and `Acc No` an account.
+    rates = _STATISTICS if _NUMBERING.intersection(words[-1:]) else OTHER["rate"] | _STATISTICS
+    if not rates.isdisjoint(words) or _RATE_MARK.search(header.lower()):
         return "rate"
     # `This month` and `Week 4` say when something was measured, and not what.
     if _SPAN_OF_TIME.fullmatch(without_brackets(header.lower())):
@@ -185,10 +188,14 @@ def _role(said: str | None, dated: bool, cells: Sequence[str], numbers: list[Num
     counts_rows = len(numbers) > 3 and numbers == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
     if counts_rows or any(map(_ORDINAL.search, cells)):
         return RANK
-    padded = any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in cells)
-    # Postcodes and customers' numbers, under a header in any language, are long and all of one length.
+    return CODE if any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in cells) else MEASURE
+
+
+def _are_codes(header: str, cells: Sequence[str], numbers: list[Number]) -> bool:
+    """Postcodes and customers' numbers are long and all of one length, under a header in any language but no period."""
     uniform = len(cells) > 3 and len(cells[0]) > 4 and all(c.isdigit() and len(c) == len(cells[0]) for c in cells)
-    return CODE if padded or (uniform and any(number % 10 for number in numbers)) else MEASURE
+    is_period = uniform and (PERIOD.search(header) or _SPAN_OF_TIME.search(header.lower()))
+    return uniform and not is_period and any(number % 10 for number in numbers)
 
 
 @lru_cache(maxsize=8192)
