@@ -20,12 +20,10 @@ Column = tuple[tuple[str, ...], Sequence[Any]]
 
 
 def read_frame(frame: Any) -> Sheet:
-    """An index is shown unless it only numbers the rows."""
     check_size(len(frame) + 1, frame.shape[1])
     index: list[Column] = [
         (("" if level.name is None else str(level.name),), values_of(level))
         for level in map(frame.index.get_level_values, range(frame.index.nlevels))
-        if level.name is not None or level.dtype.kind not in "iu" or frame.index.nlevels > 1
     ]
     levels = [_texts("", values_of(frame.columns.get_level_values(n))) for n in range(frame.columns.nlevels)]
     labels = zip(*levels, strict=True)
@@ -53,6 +51,8 @@ def styler_to_html(styler: Any) -> str:
 
 def labelled_sheet(index: list[Column], data: list[Column]) -> Sheet:
     """The index's names stand in the last row of the header, and a group's name spans its columns."""
+    if len(index) == 1 and index[0][0] == ("",) and _numbers_rows(index[0][1]):
+        index = []
     depth = max((len(label) for label, _ in data), default=1)
     columns = [[*[""] * (depth - len(label)), *label, *_texts(label[-1], values)] for label, values in (*index, *data)]
     lines = ({n: text for n, text in enumerate(line) if text} for line in zip(*columns, strict=True))
@@ -65,6 +65,12 @@ def values_of(column: Any) -> list[Any]:
     return [None if missing else value for value, missing in zip(column.array, column.isna(), strict=True)]
 
 
+def _numbers_rows(index: Sequence[Any]) -> bool:
+    """Sorting and filtering leave any whole numbers, so only years can be told from them."""
+    whole = all(isinstance(value, int | np.integer) and not isinstance(value, bool) for value in index)
+    return whole and not all(1500 <= value <= 2200 for value in index)
+
+
 def _texts(name: str, values: Sequence[Any]) -> list[str]:
     # pandas stores dates as midnights.
     if all(value is None or (isinstance(value, datetime.datetime) and _is_midnight(value)) for value in values):
@@ -74,8 +80,13 @@ def _texts(name: str, values: Sequence[Any]) -> list[str]:
         if isinstance(value, str):
             return value.strip()
         if isinstance(value, float | np.floating):
-            # NumPy prints a 32-bit 0.1 as 0.1.
-            return "" if np.isnan(value) else np.format_float_positional(value, trim="-")
+            # NumPy prints a 32-bit 0.1 as 0.1. Nobody can count the zeros of a p-value such as 1e-45.
+            write = (
+                np.format_float_positional
+                if not value or 1e-9 < abs(float(value)) < 1e21
+                else np.format_float_scientific
+            )
+            return "" if np.isnan(value) else write(value, trim="-")
         if isinstance(value, Decimal):
             return f"{value:f}"
         if isinstance(value, datetime.timedelta) and value < datetime.timedelta():

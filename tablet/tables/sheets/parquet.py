@@ -28,9 +28,12 @@ def read_parquet(path: Path) -> Sheet:
         stored = pandas.get("index_columns", [])
         levels = len(pandas.get("column_indexes", []))
         index: list[Column] = [
-            ((str(level["name"]),), range(level["start"], level["stop"], level["step"]))
+            (
+                ("" if level["name"] is None else str(level["name"]),),
+                range(level["start"], level["stop"], level["step"]),
+            )
             for level in stored
-            if isinstance(level, dict) and level["name"] is not None
+            if isinstance(level, dict)
         ]
         # A tool that filters rows leaves pandas' note as it was.
         index = [level for level in index if len(level[1]) == table.num_rows]
@@ -40,7 +43,7 @@ def read_parquet(path: Path) -> Sheet:
             unnamed, kind = _UNNAMED_INDEX.fullmatch(name), kinds.get(name, "")
             if not unnamed and name not in stored:
                 data.append((_label(name, levels), _values(column, kind)))
-            elif not (unnamed and pa.types.is_integer(column.type) and "period" not in kind and len(stored) < 2):
+            else:
                 index.append((("" if unnamed else name,), _values(column, kind)))
     except (pa.ArrowException, OSError, ValueError, OverflowError, KeyError, TypeError, AttributeError) as error:
         raise TableError("It is not a readable Parquet file. Write it again, or save the table as CSV.") from error
@@ -52,8 +55,10 @@ def _unpacked(file: pq.ParquetFile) -> pa.Table:
     about = file.metadata
     check_size(about.num_rows + 1, about.num_columns)
     groups = list(map(about.row_group, range(about.num_row_groups)))
-    # Arrow ends the process if asked about a damaged column, so it is asked only about lists.
     lists = [number for number in range(about.num_columns) if about.schema.column(number).max_repetition_level]
+    # Arrow ends the process if asked about a damaged column. Opening it for no rows raises an error instead.
+    for place in range(len(groups)) if lists else ():
+        next(file.reader.iter_batches(0, [place], lists, use_threads=False), None)
     values = sum(group.column(number).num_values for group in groups for number in lists)
     if (values := values + about.num_rows * (about.num_columns - len(lists))) > MAX_GRID_POSITIONS:
         raise TableError(f"It has {values:,} values, with those in lists; the limit is {MAX_GRID_POSITIONS:,}.")

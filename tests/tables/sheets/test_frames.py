@@ -18,6 +18,11 @@ FRAMES = [
         [["a", "n", "i"], ["<b>", "0.1", ""], ["", "", str(2**60)]],
     ),
     (pd.DataFrame({"n": [1, 2, 3]}).iloc[[2, 0]], [["n"], ["3"], ["1"]]),
+    (pd.DataFrame({"n": [5, 6]}, [2024, 1850]), [["", "n"], ["2024", "5"], ["1850", "6"]]),
+    (pd.DataFrame({"n": [5, 6]}, range(2023, 2025)), [["", "n"], ["2023", "5"], ["2024", "6"]]),
+    (pd.DataFrame({"n": [5, 6, 7]}, [2024, 3, 70]), [["n"], ["5"], ["6"], ["7"]]),
+    (pd.DataFrame({"n": [5, 6]}, [True, False]), [["", "n"], ["True", "5"], ["False", "6"]]),
+    (pd.DataFrame({"p": [2.5e-45, 0, 1e-5, -1e22]}), [["p"], ["2.5e-45"], ["0"], ["0.00001"], ["-1e+22"]]),
     (pd.DataFrame({"n": [1]}, ["Oslo"]), [["", "n"], ["Oslo", "1"]]),
     (
         pd.DataFrame({"n": [5, 6]}, pd.RangeIndex(2023, 2025, name="year")),
@@ -48,9 +53,10 @@ def test_a_negative_duration_has_its_sign_in_front(tmp_path):
     assert tables_of(tmp_path / "t.parquet")[""].texts == [["late"], ["-1:00:00"], ["0:01:00"]]
 
 
-def test_damage_to_any_byte_of_a_parquet_footer_is_an_error_at_worst(tmp_path):
+@pytest.mark.parametrize("values", [[1, None], [["a", None], None]])
+def test_damage_to_any_byte_of_a_parquet_footer_is_an_error_at_worst(tmp_path, values):
     path = tmp_path / "t.parquet"
-    pq.write_table(pa.table({"n": [1, None]}), path, store_schema=False)
+    pq.write_table(pa.table({"n": values}), path, store_schema=False, row_group_size=1)
     whole = path.read_bytes()
     for place in range(len(whole)):
         path.write_bytes(whole[:place] + b"\0" + whole[place + 1 :])
