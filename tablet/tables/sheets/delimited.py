@@ -19,6 +19,7 @@ _SEPARATORS = "\t;|,"
 _NO_SEPARATOR = "\0"
 _SAMPLE_CHARACTERS = 20_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?$', re.IGNORECASE | re.MULTILINE)
+_COMMENTS = re.compile(r"(?:#(?:[ #=-].*|[,;]*)\n+)++")
 _CODE_FENCE = re.compile(r"\A\s*```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])"(?:[^"]|"")*+"(?![^,;\t|\n ])')
 _QUOTED_FIELD = re.compile(r'(?<![^,\n])( *+)"(?:[^"]|"")*+"')
@@ -30,10 +31,11 @@ _NEEDLESSLY_QUOTED = re.compile(r'"[^",]+"')
 def read_delimited(text: str, usual_separator: str) -> Sheet:
     """Every field is text: nothing is read as a number, a date or a missing value."""
     text = _CODE_FENCE.sub(r"\1", text)
+    comments, text = _without_comments(text)
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = _separator(text[:_SAMPLE_CHARACTERS], usual_separator)
+        separator = _separator(text.lstrip("\n")[:_SAMPLE_CHARACTERS], usual_separator)
     records, quotes = _records(text, separator)
     rows = {number: _filled(fields) for number, fields in records.items()}
     typed: Records = {}
@@ -42,7 +44,20 @@ def read_delimited(text: str, usual_separator: str) -> Sheet:
         typed = {number: lines[number].split(",") for number in records}
         for number in _sentences(rows, typed):
             rows[number] = {0: ", ".join(rows[number].values())}
-    return Sheet(rows, field_counts={number: len(fields) for number, fields in records.items()}, typed=typed)
+    counts = dict.fromkeys(comments, 1) | {number: len(fields) for number, fields in records.items()}
+    return Sheet(comments | rows, field_counts=counts, typed=typed)
+
+
+def _without_comments(text: str) -> tuple[Rows, str]:
+    """The `#` lines at the top, unless they are too many for a title, and the text with empty lines in their place."""
+    if not (found := _COMMENTS.match(text)):
+        return {}, text
+    lines = [line.rstrip(f"{_SEPARATORS} ") for line in found[0].rstrip("\n").split("\n")]
+    # A header may start so too, as NumPy's `# x,y` does.
+    if re.search(r"\t|[;|,]\S", lines[-1]):
+        lines.pop()
+    comments = {number: {0: line} for number, line in enumerate(lines) if line}
+    return comments if len(comments) <= MAX_TITLE_LINES else {}, "\n" * len(lines) + text.split("\n", len(lines))[-1]
 
 
 def _separator(sample: str, usual: str) -> str:
@@ -52,7 +67,7 @@ def _separator(sample: str, usual: str) -> str:
     """
     if usual == "\t" and usual in sample:
         return usual
-    sample = _QUOTED.sub("x", sample)
+    written, sample = sample, _QUOTED.sub("x", sample)
     cuts = {mark: list(_parse(sample, mark).values()) for mark in _SEPARATORS if mark in sample}
     fits = {mark: Counter(len(fields) for fields in cut if len(fields) > 1) for mark, cut in cuts.items()}
     # Each of several tables has its own width.
@@ -74,7 +89,8 @@ def _separator(sample: str, usual: str) -> str:
         best, second, *_ = sorted(widths, key=widths.__getitem__, reverse=True)
         if widths[best] == widths[second]:
             raise _ambiguous(f"Both {second!r} and {best!r} could separate its columns", second)
-    return _NO_SEPARATOR if _is_one_column(sample, cuts[best], best) else best
+    # Titles and notes may outnumber the rows, but no single column holds `"a","b"`.
+    return _NO_SEPARATOR if f'"{best}"' not in written and _is_one_column(sample, cuts[best], best) else best
 
 
 def _from_header(cut: list[list[str]]) -> list[list[str]]:
