@@ -14,6 +14,7 @@ from tablet.tables.sheets.lines import (
     is_detail,
     is_note,
     is_remark,
+    kind,
 )
 from tablet.tables.sheets.sheet import Row, Rows, Sheet, columns_of, repeated_labels
 
@@ -21,6 +22,7 @@ MAX_TITLE_LINES = 20
 MAX_HEADER_ROWS = 6
 
 _SHORTEST_SENTENCE = 20
+_SENTENCE = re.compile(r"(?:\S+\s+){4}.*\.|.*。", re.DOTALL)
 
 
 @dataclass
@@ -52,7 +54,7 @@ def read_block(sheet: Sheet, rows: Rows) -> Block:
     return block
 
 
-def _gap(sheet: Sheet, rows: Rows, above: int, below: int) -> int:
+def gap_between(sheet: Sheet, rows: Rows, above: int, below: int) -> int:
     """The empty rows between two lines. Those that a merged cell reaches into are not empty."""
     if below == above + 1:
         return 0
@@ -73,7 +75,7 @@ def _title_height(sheet: Sheet, rows: Rows, numbers: list[int]) -> int:
         # A lone text right above the table and indented heads a column, as in `,Total`, unless it reads `Unit: kg`.
         heads = column > first_column and not {":", "："} & set(text)
         reaches_in = sheet.region(numbers[start - 1], column)[2] >= numbers[start]
-        if not (reaches_in or (heads and not _gap(sheet, rows, numbers[start - 1], numbers[start]))):
+        if not (reaches_in or (heads and not gap_between(sheet, rows, numbers[start - 1], numbers[start]))):
             break
         start -= 1
     return start
@@ -89,14 +91,17 @@ def _is_below_details(sheet: Sheet, rows: Rows, numbers: list[int], earlier: lis
         return False
     body = [rows[number] for number in numbers[place + 1 : place + SAMPLE_ROWS]]
     heads = bool(headed_columns(header, column_kinds(body)))
-    wider = min(max(header), max(map(max, body))) > max(region[3] for region in regions)
+    # The first of two header rows may stop short, as `Column Labels` does in a pivot table.
+    upper = not is_detail(header) and numbers[place] + 1 in rows and headed_columns(body[0], column_kinds(body[1:]))
+    reach = max(body[0]) if upper else 0
+    wider = min(max(*header, reach), max(map(max, body))) > max(region[3] for region in regions)
     if all(map(has_colon, details.values())) and not has_colon(header):
         return wider or heads
     if any(min(row) > min(header) for row in details.values()):
         return False
     shorter = all(len(row) < len(header) for row in details.values())
     dated = all(re.search(r"\d\W+\w+\W+\d", row[max(row)]) for row in details.values())
-    if any(_gap(sheet, rows, *pair) for pair in pairwise(numbers[earlier[-1] : place + 1])):
+    if any(gap_between(sheet, rows, *pair) for pair in pairwise(numbers[earlier[-1] : place + 1])):
         return wider or (heads and (shorter or dated))
     return (
         heads
@@ -107,7 +112,7 @@ def _is_below_details(sheet: Sheet, rows: Rows, numbers: list[int], earlier: lis
 
 
 def _notes_height(sheet: Sheet, rows: Rows, numbers: list[int]) -> int:
-    """Remarks at the end are notes from where a gap, a word such as `Source:` or a sentence across the table starts."""
+    """Remarks at the end are notes from where a gap, a word such as `Source:` or a long sentence starts."""
     last_first = map(rows.__getitem__, reversed(numbers[2:]))
     remarks = list(takewhile(lambda row: is_remark(row) or (is_detail(row) and could_head(row)), last_first))
     body = numbers[: len(numbers) - len(remarks)]
@@ -115,14 +120,16 @@ def _notes_height(sheet: Sheet, rows: Rows, numbers: list[int]) -> int:
         return 0
     columns = columns_of({number: rows[number] for number in body})
     sampled = body[-SAMPLE_ROWS:]
-    usual_gap = min((_gap(sheet, rows, *pair) for pair in pairwise(sampled)), default=0)
+    usual_gap = min((gap_between(sheet, rows, *pair) for pair in pairwise(sampled)), default=0)
     reached = max(sheet.region(number, column)[2] for number in sampled for column in rows[number])
     for place in range(len(body), len(numbers)):
         number = numbers[place]
         _, left, _, right = sheet.region(number, min(rows[number]))
         across = left <= columns[0] and right >= columns[-1] and len(rows[number][left]) > _SHORTEST_SENTENCE
-        apart = _gap(sheet, rows, numbers[place - 1], number) > usual_gap
-        if number > reached and (apart or across or is_note(rows[number])):
+        apart = gap_between(sheet, rows, numbers[place - 1], number) > usual_gap
+        longest = max(len(rows[line].get(left, "")) for line in sampled)
+        prose = _SENTENCE.fullmatch(text := rows[number][left]) and len(text) > max(2 * longest, _SHORTEST_SENTENCE)
+        if number > reached and (apart or across or (prose and left == columns[0]) or is_note(rows[number])):
             return len(numbers) - place
     return 0
 
@@ -163,7 +170,10 @@ def _goes_on(sheet: Sheet, rows: Rows, numbers: list[int], columns: list[int], h
         return True
     figures = sum(kinds.get(column) == "number" for column in columns)
     alike = sheet.is_set_off(numbers[height], numbers[0], numbers[height + 1], max(row))
-    return bool(headed) and (repeats or holes or unlabelled or alike or len(headed) >= max(figures, 2))
+    # A first row of data may have words for all its figures, as in `rejected` or `18 (estimated)`.
+    plain = sheet.looks_like_body(numbers[height], numbers[0], numbers[height + 1], max(row))
+    units = sum(not (row[column][0].isdigit() and kind(row[column]) == "word") for column in headed)
+    return bool(headed) and (repeats or holes or unlabelled or alike or (not plain and units >= max(figures, 2)))
 
 
 def _repeats_in_turn(row: Row) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from tablet.tables.model import Region
-from tablet.tables.sheets.block import MAX_TITLE_LINES, Block, read_block
+from tablet.tables.sheets.block import MAX_TITLE_LINES, Block, gap_between, read_block
 from tablet.tables.sheets.lines import (
     SAMPLE_ROWS,
     column_kinds,
@@ -81,8 +81,10 @@ def _stacked(sheet: Sheet, rows: Rows) -> list[Rows]:
     gaps: dict[int, int] = {}
     """Place -> the empty rows above it, since the last wide line."""
     reached = numbers[0]
+    # Python's `csv` on Windows often leaves an empty row after every row.
+    spacing = all(gap_between(sheet, rows, *pair) for pair in pairwise(numbers)) and not sheet.declared
     for place, number in enumerate(numbers):
-        if number > reached + 1 and (gap := sheet.rows_between(reached, number)):
+        if number > reached + 1 and (gap := sheet.rows_between(reached, number) - spacing) > 0:
             gaps[place] = gap
             if any(_lies_between(other.region, rows, numbers[place - 1], number) for other in sheet.declared):
                 starts.append(place)
@@ -130,7 +132,11 @@ def _starts_anew(sheet: Sheet, rows: Rows, earlier: list[int], number: int, foll
     for column in headed_columns(row, before):
         # `absent` among marks is no heading: it comes again, or is not written as the first table's heading is.
         recurs = any(line.get(column) == row[column] for line in (*body, *following[:2]))
-        if not recurs and (gap > 1 or row[column].islower() == header.get(column, row[column]).islower()):
+        # Nor is a row that looks like the data, has no title, and has the same kinds of columns above and below.
+        untitled = gap == sheet.rows_between(earlier[-1], number)
+        goes_on = untitled and before == after and sheet.looks_like_body(number, earlier[0], earlier[-1], column)
+        alike = row[column].islower() == header.get(column, row[column]).islower()
+        if not recurs and (gap > 1 or (alike and not goes_on)):
             return True
     if any(before.get(column) == "word" for column in headed_columns(row, after)):
         return True

@@ -20,14 +20,16 @@ _PERIOD = re.compile(
     r"|(?:\d\d?[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[ -]\d[\d ,]*",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"(?:[A-Z]{1,3}[$ ])?\W*+\d[\W\d]*+(?:[eE][+-]?\d+|[^\W\d]{1,2}\W*)?")
+# `£000` is a unit.
+_NUMBER = re.compile(r"(?!\W+000s?\W*\Z)(?:[A-Z]{1,3}[$ ])?\W*+\d[\W\d]*+(?:[eE][+-]?\d+|[^\W\d]{1,2}\W*)?")
 _NONE = re.compile(
-    r"(?![%‰$€£¥]\Z)\W*(?:|x|n\W?[ad]|nan|none|null|nil|unknown|missing|pending|tb[acd]|div/0|value|ref|无|不适用)\W*",
+    r"(?![%‰$€£¥]\Z)\W*(?:|x|n\W?[ad]|nan|none|null|nil|unknown|missing|pending|tb[acd]|div/0|value|ref|无|不适用"
+    r"|not (?:available|applicable|known|reported|detected|tested|run)|no data|undetermined|bdl|dn[fs]|ongoing)\W*",
     re.IGNORECASE,
 )
 _KEY = re.compile(
-    r"(?:report|title|date|period|owner|author|source|currency|units?|version|company|account|department"
-    r"|exported|generated|created|printed|prepared|updated|approved)\b",
+    r"(?:data |last )?(?:report|title|date|period|owner|author|source|currency|units?|version|company|account"
+    r"|department|exported|generated|created|printed|prepared|updated|approved)\b",
     re.IGNORECASE,
 )
 _STAMP = re.compile(r"(?:page|printed|exported|generated|as (?:of|at))\b.*\d.*", re.IGNORECASE)
@@ -49,7 +51,7 @@ _HEADINGS = {
     ),
 }
 _NOTE = re.compile(
-    r"(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|.{0,2}来源|.?[注註]|说明)\s*\d*\s*[:：]|[*†‡]+\s*\w|# ",
+    r"(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|.{0,2}来源|.?[注註]|说明)\s*\d*\s*[:：]|[*†‡]+\s*\w|# |©",
     re.IGNORECASE,
 )
 _COLONS = (":", "：")

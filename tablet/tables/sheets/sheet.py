@@ -75,12 +75,17 @@ class Sheet:
 
     def is_set_off(self, row: int, header: int, body: int, column: int) -> bool:
         """Whether a row has the header's bold type or fill, and a row of the body has not."""
-        css = self.look.css if self.look else {}
-        own, theirs, plain = (set(_EMPHASIS.findall(css.get(line, {}).get(column, ""))) for line in (row, header, body))
-        return bool(own & theirs - plain)
+        return bool(self._emphasis(row, column) & self._emphasis(header, column) - self._emphasis(body, column))
+
+    def looks_like_body(self, row: int, header: int, body: int, column: int) -> bool:
+        """False where the header looks the same."""
+        return self._emphasis(row, column) == self._emphasis(body, column) != self._emphasis(header, column)
 
     def is_bold(self, row: int, column: int) -> bool:
-        return self.look is not None and "font-weight:bold" in self.look.css.get(row, {}).get(column, "")
+        return "font-weight:bold" in self._emphasis(row, column)
+
+    def _emphasis(self, row: int, column: int) -> set[str]:
+        return set(_EMPHASIS.findall(self.look.css.get(row, {}).get(column, "") if self.look else ""))
 
 
 def columns_of(rows: Rows) -> list[int]:

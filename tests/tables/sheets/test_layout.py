@@ -42,6 +42,7 @@ def find(request, tmp_path):
         (f"{PRICES}//{TEAMS}", [PRICES, TEAMS]),
         (f"{TEAMS}//{PRICES}", [TEAMS, PRICES]),
         (f"{TEAMS}//Part,Colour/Bolt,red/Nut,blue", [TEAMS, "Part,Colour/Bolt,red/Nut,blue"]),
+        (f"{PRICES}//{STAFF}".replace("/", "//"), [PRICES, STAFF]),
         ("In,2023,2024/a,1,2//Out,2023,2024/b,3,4", ["In,2023,2024/a,1,2", "Out,2023,2024/b,3,4"]),
         ("Item,Price,,Staff,Age/Tea,3,,Ann,31/Cake,5,,Bob,45", [PRICES, STAFF]),
         ("Item,Price/Tea,3,,Staff,Age/Cake,5,,Ann,31/,,,Bob,45", [PRICES, STAFF]),
@@ -59,6 +60,12 @@ def find(request, tmp_path):
         (f"{TEAMS}//Cy,QA,Bern/Di,QA,Riga", [f"{TEAMS}/Cy,QA,Bern/Di,QA,Riga"]),
         ("Item,Sum/Sales/a,1//Costs/b,2//Total:,3", ["Item,Sum/Sales,/a,1/Costs,/b,2/Total:,3"]),
         ("Item,,H1,H2,,H1,H2/a,,1,2,,3,4/b,,5,6,,7,8", ["Item,H1,H2,H1,H2/a,1,2,3,4/b,5,6,7,8"]),
+        ("Name,Mark/Ann,3//Bob,Not known/Cy,5", ["Name,Mark/Ann,3/Bob,Not known/Cy,5"]),
+        ("Name,Mark//Ann,3//Bob,Absent//Cy,5", ["Name,Mark/Ann,3/Bob,Absent/Cy,5"]),
+        (
+            "Name,Mark/Ann,3/Bob,4/The Association of Night Schools",
+            ["Name,Mark/Ann,3/Bob,4/The Association of Night Schools,"],
+        ),
         ("Item,Price,,Remark/Tea,3/Cake,5,,fresh", ["Item,Price,Remark/Tea,3,/Cake,5,fresh"]),
     ],
 )
@@ -77,6 +84,9 @@ def test_the_tables_of_a_sheet(find, sheet, tables):
         ("Acme,,Page 1/", "", "Acme Page 1"),
         ("Sales/,,Unit: kg/", "", "Sales\nUnit: kg"),
         ("", "//Counted by hand/on Monday", "Counted by hand\non Monday"),
+        ("Data Source,Till//Last Updated,2024-05-01//", "", "Data Source Till\nLast Updated 2024-05-01"),
+        ("", "/The prices were checked in March./Ask Ann", "The prices were checked in March.\nAsk Ann"),
+        ("", "/© Acme", "© Acme"),
         ("", "/Source: till", "Source: till"),
         ("Sales/", "//Prepared by:,Ann", "Sales\nPrepared by: Ann"),
     ],
@@ -102,6 +112,9 @@ def test_remarks_go_with_their_tables(find):
         ("Item,Count,Share/,-,%/Tea,1,3", 2),
         (",Sales,Sales,Costs,Costs/,1,2,1,2/a,5,6,7,8", 2),
         ("Item,2023,2024/Sales/a,1,2", 1),
+        (",2024,2023/,£000,£'000/Sales,1,2", 2),
+        ("Site,Lead,Zinc/Weir,BDL,not tested/Mill,1,2", 1),
+        ("Site,Lead,Zinc/Weir,3 (estimate),4 (estimate)/Mill,1,2", 1),
         (",Total/a,1/b,2", 1),
         ("Name,Mark/Ann,absent/Bob,3/Cy,4", 1),
         ("Name,Name,Town/Ann,Lee,Oslo/Bob,Kim,Rome", 1),
@@ -131,6 +144,19 @@ def test_a_header_is_known_by_its_look(path, name, look):
         setattr(cell, name, look)
     book.save(path)
     assert {name: table.header_height for name, table in tables_of(path).items()} == {"s": 1, "s-Part": 1, "u": 2}
+
+
+def test_a_row_of_words_that_looks_like_the_data_is_data(path):
+    book = workbook(s=grid("Name,Oral,Essay/Ann,Ill,Ill/Bob,1,2/Cy,3,4/Di,5,6/Ed,7,8//Fay,Excused,Excused/Gus,9,1"))
+    for cell in book["s"][1]:
+        cell.font = Font(b=True)
+    book.save(path)
+    assert [(table.header_height, table.height) for table in tables_of(path).values()] == [(1, 8)]
+
+
+def test_the_filter_of_a_pivot_table_is_its_caption(find):
+    (table,) = find("Region,(All)//Sum of Sales,Column Labels/Row Labels,2023,2024/Tea,3,4/Cake,5,6")
+    assert (table.caption, table.header_height, table.height) == ("Region (All)", 2, 4)
 
 
 def test_a_hidden_row_or_column_is_no_gap(path):
