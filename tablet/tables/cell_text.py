@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from tablet.tables.appearance import Appearance
 from tablet.tables.css import style_values
+from tablet.tables.css_values import lengths
 
 BLOCKS = frozenset(
     {"br", "p", "div", "li", "dt", "dd", "tr", "hr", "center", "caption", "table", "ul", "ol", "dl", "pre", "menu"}
@@ -27,10 +28,20 @@ _LOWERED = str.maketrans("0123456789+-−–=", "₀₁₂₃₄₅₆₇₈₉�
 _RAISED_LETTERS = str.maketrans(
     "abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRTUVW", "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵀᵁⱽᵂ"
 )
+_FORMULA_ROLES = {
+    **{"msup": ("", "raised"), "msub": ("", "lowered"), "msubsup": ("", "lowered", "raised")},
+    **{"mfrac": ("", "/"), "msqrt": ("√",)},
+}
 _ORDINAL = re.compile(r"st|nd|rd|th", re.IGNORECASE)
 _BRACKETED = re.compile(r"\s*[\[(].*[\])]\s*", re.DOTALL)
 _ABOVE_ZERO = re.compile(r"[0.]*[1-9]")
+_SIDES = re.compile(r"(?:margin|padding)(?:-left|-right|-inline(?:-start|-end)?)?")
 _DIGIT = re.compile(r"\d")
+# The parser lets no NUL into a text, so it can mark where a style leaves room.
+_GAP = "\0"
+_NEEDLESS_GAP = re.compile(r"(?<=[(\[])\0+|(?<!\0)\0++(?=[,.;:)\]%]\B)")
+_WIDEST_JOIN = 4
+"""Pixels. Up to a quarter of an em parts only the groups of a number's digits."""
 BAR = "█"
 """Stands for blacked-out text."""
 STRUCK = "~~"
@@ -45,6 +56,8 @@ class TextStyle:
     keeps_lines: bool = False
     setting: str = ""
     """`raised`, `lowered` or `struck`."""
+    item_edge: str = ""
+    """What parts the items of a flex box or a grid. It reaches only the element's own children."""
 
     @cached_property
     def legible(self) -> bool:
@@ -83,7 +96,9 @@ def text_of(element: LexborNode, around: TextStyle) -> str:
             node = left.next
         elif node.is_element_node:
             edge, inside = _enter(node, style)
-            parts.append((edge, ""))
+            if (role := _formula_role(node, entered[-1][0]) if entered else "") in ("raised", "lowered"):
+                inside = replace(inside, setting=role)
+            parts.append((role if role in ("/", "√") and inside.legible else edge, ""))
             entered.append((node, edge, style))
             node, style = node.first_child, inside
         else:
@@ -91,6 +106,13 @@ def text_of(element: LexborNode, around: TextStyle) -> str:
                 parts.append((text if style.keeps_lines else text.replace("\n", " "), style.setting))
             node = node.next
     return "\n".join(filter(None, map(_tidy, _joined(parts).split("\n"))))
+
+
+def _formula_role(node: LexborNode, parent: LexborNode) -> str:
+    """How a part of a MathML formula is set, or the sign that goes before it."""
+    if not (roles := _FORMULA_ROLES.get(parent.tag or "")):
+        return ""
+    return next((role for role, part in zip(roles, parent.iter(), strict=False) if part.mem_id == node.mem_id), "")
 
 
 def _joined(parts: list[tuple[str, str]]) -> str:
@@ -108,11 +130,11 @@ def _joined(parts: list[tuple[str, str]]) -> str:
         elif setting == "lowered":
             written.append(text.translate(_LOWERED))
         # Level with a number, the note mark in 5ᵐ would read as millions.
-        elif written[-1][-1:].isdigit() and not _ORDINAL.fullmatch(text.strip()):
+        elif written[-1].rstrip(_GAP)[-1:].isdigit() and not _ORDINAL.fullmatch(text.strip()):
             written.append(text.translate(_RAISED | _RAISED_LETTERS))
         else:
             written.append(text.translate(_RAISED))
-    return "".join(written)
+    return _NEEDLESS_GAP.sub("", "".join(written)).replace(_GAP, " ")
 
 
 def _tidy(line: str) -> str:
@@ -140,13 +162,30 @@ def _effect(
     if tag == "br" or (display in _BLOCK_DISPLAYS if display else tag in BLOCKS):
         edge = "\n"
     else:
-        edge = " " if tag in ("td", "th") or display == "table-cell" else ""
+        edge = " " if tag in ("td", "th") or display == "table-cell" else around.item_edge or _GAP * _has_room(style)
 
     spacing = style.get("white-space")
     keeps_lines = spacing.startswith(("pre", "break")) if spacing else around.keeps_lines or tag == "pre"
     appearance = around.appearance.inside(tag, style, attributes, is_box(tag, style))
-    inside = appearance, keeps_lines, _setting(tag, style) or around.setting
-    return edge, around if inside == (around.appearance, around.keeps_lines, around.setting) else TextStyle(*inside)
+    inside = appearance, keeps_lines, _setting(tag, style) or around.setting, _item_edge(style)
+    same = inside == (around.appearance, around.keeps_lines, around.setting, around.item_edge)
+    return edge, around if same else TextStyle(*inside)
+
+
+def _has_room(style: Mapping[str, str]) -> bool:
+    """Two badges, 10 and 20, need no space in the markup to stand apart."""
+    sides = [lengths(value) for name, value in style.items() if _SIDES.fullmatch(name)]
+    # A shorthand gives the right side second.
+    return style.get("float") == "right" or sum(max(side[1::2] or side, default=0) for side in sides) > _WIDEST_JOIN
+
+
+def _item_edge(style: Mapping[str, str]) -> str:
+    if not (display := style.get("display", "")).endswith(("flex", "grid")):
+        return ""
+    if "column" in style.get("flex-direction", style.get("flex-flow", "")):
+        return "\n"
+    spaced = any(lengths(style.get("column-gap", style.get("gap", "")))) or "space" in style.get("justify-content", "")
+    return _GAP if spaced or display == "grid" else ""
 
 
 def _setting(tag: str | None, style: Mapping[str, str]) -> str:

@@ -44,6 +44,16 @@ def cleaned_style(html, selector):
         ("<s>120</s> <s>sold</s>", "~~120~~ sold"),
         ("<font color=FFFFFF>k</font><b style='background:#000'>k</b><b style='font:0/0 a'>k</b>a", "a"),
         ("<b style='background:navy;color:#fff'>a</b><b style='color:#fff;text-shadow:1px 1px #000'>b</b>", "ab"),
+        (
+            "12<i style='margin-left:8px'>5%</i> <b style='padding:2px 1em'>1</b><b style='float:right'>2</b>",
+            "12 5% 1 2",
+        ),
+        ("1<i style='margin-left:.25em'>234</i><b style='padding:9px 0'>5</b>", "12345"),
+        ("(<code style='padding:0 6px'>a</code>), 5<b style='margin:0 6px'>.25</b>", "(a), 5 .25"),
+        ("<p style='display:flex;gap:8px'><i>7</i><i>8<b>9</b></i></p><p style='display:flex'><i>1</i>2", "7 89\n12"),
+        ("<p style='display:flex;flex-direction:column'><i>Ann</i><i>Ops</i></p>", "Ann\nOps"),
+        ("<math><msup><mn>10</mn><mrow><mo>−</mo><mn>3</mn></mrow></msup><mi>m</mi></math>", "10⁻³m"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math> <math><msqrt><mn>2</mn></msqrt></math>", "1/2 √2"),
         ("<details><summary>a</summary>b</details>", "a\nb"),
     ],
 )
