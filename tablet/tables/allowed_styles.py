@@ -5,7 +5,7 @@ from typing import Any
 
 import tinycss2
 
-from tablet.tables.css import Declaration, parse_style, style_text
+from tablet.tables.css import Declaration, parse_style, style_text, style_values
 from tablet.tables.css_values import colors
 
 _PROPERTY = re.compile(
@@ -13,8 +13,8 @@ _PROPERTY = re.compile(
     r"|(?:m(?:in|ax)-)?(?:width|height)|color|opacity|visibility|display|float|clear|position|left|right|top|bottom"
     r"|text-(?:align|indent|transform|shadow|orientation)|vertical-align|line-height|(?:letter|word)-spacing|white-space"
     r"|word-break|overflow-wrap|direction|unicode-bidi|writing-mode|transform(?:-origin)?|rotate|box-(?:shadow|sizing)"
-    r"|table-layout|caption-side|empty-cells|gap|align-items|justify-content|z-index|zoom|fill|stroke"
-    r"|-webkit-(?:text-fill-color|text-stroke|background-clip)"
+    r"|table-layout|caption-side|empty-cells|(?:column-)?gap|align-items|justify-content|z-index|zoom"
+    r"|fill|stroke|-webkit-(?:text-fill-color|text-stroke|background-clip)"
 )
 _KEYWORD = re.compile(
     r"inherit|initial|unset|revert|none|auto|normal|hidden|visible|collapse|separate|fixed|show|hide|both|to|at|in|srgb"
@@ -40,12 +40,15 @@ _FONT = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_FAMILY = re.compile(r"((?:[\w-]+\s+)*?[\d.]+[a-z%]+(?:\s*/\s*[\w.%]+)?)\s*(.*)", re.DOTALL | re.IGNORECASE)
+_CLIPPING = ("hidden", "clip", "auto", "scroll")
 _BARE_HEX = re.compile(r"[0-9a-f]{6}", re.IGNORECASE)
 
 
 def allowed_style(style: str) -> str:
     declarations = (item._replace(value=_value(item)) for item in parse_style(style) if _PROPERTY.fullmatch(item.name))
-    return style_text(item for item in declarations if item.value)
+    # The renderer makes room for the text of a box that scrolls. Unmarked, it would run over the next cell's.
+    clips = any(style_values(style).get(f"overflow{axis}") in _CLIPPING for axis in ("", "-x", "-y"))
+    return style_text([*(item for item in declarations if item.value), *parse_style("overflow:auto" * clips)])
 
 
 def known_fonts(families: str) -> str:

@@ -27,7 +27,8 @@ _MORE_THAN_TEXT = (
     "img, svg, math, canvas, input, select, textarea, meter, progress, table table, ol, q, bdo, ruby, marquee, .hlist, "
     "[style*=transform i], [style*=writing-mode i], [style*=bidi-override i], [style*=absolute i], "
     "[style*=clip-path i], [style*=filter i], [style*=mask i], [style*='indent:-' i], [style*='indent: -' i], "
-    "[style*=overflow i]:not([style*=overflow-wrap i]), [style*=text-security i], [style*=content-visibility i], "
+    "[style*=overflow i]:not([style*=overflow-wrap i], [style*='overflow:auto']), "
+    "[style*=text-security i], [style*=content-visibility i], "
     "[style*=small-caps i], [style*='url(' i], [style*=inline-block i]:empty, .legend-color"
 )
 _ALTERING = re.compile(f"[\u202e{BAR}]")

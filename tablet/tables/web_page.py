@@ -3,6 +3,7 @@
 import logging
 import re
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import webencodings
@@ -11,7 +12,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from tablet.tables.allow_list import keep_allowed
 from tablet.tables.appearance import MIN_FONT_PIXELS
 from tablet.tables.cell_text import BAR, PLAIN, TextStyle, style_inside
-from tablet.tables.cleaning import children, clean_table, has_background, is_hidden, parse_document
+from tablet.tables.cleaning import (
+    children,
+    clean_table,
+    has_background,
+    is_hidden,
+    parse_document,
+    placed_cells,
+)
 from tablet.tables.concealment import is_obscured, is_out_of_sight, may_black_out_table
 from tablet.tables.css import Declaration, parse_style, resolve_variables, style_of, write_style
 from tablet.tables.css_values import WHITE, stands_out, to_hex
@@ -48,6 +56,8 @@ def visible_tables(html: str, source: Path | str = "") -> list[str | None]:
         for node in document.css("[style*=color i]"):
             node.attrs["style"] = _BARE_COLOR.sub(r"\1#", node.attrs["style"] or "")
     nodes = [table for table in document.css("table:not(table table)") if table.css_first("td, th")]
+    parted = {head.mem_id for head, body in pairwise(nodes) if _rejoin_header(head, body)}
+    nodes = [table for table in nodes if table.mem_id not in parted]
     boxes = document.css("body [style*=absolute i]:not(table *)")
     if may_black_out_table(box for box in boxes if _page_style(box) is not None):
         raise TableError(
@@ -67,6 +77,37 @@ def visible_tables(html: str, source: Path | str = "") -> list[str | None]:
     if source and (lost := [f"{count:,} {what}" for what, count in losses.items() if count]):
         logger.warning("%s: left out %s.", source, " and ".join(lost))
     return tables
+
+
+def _rejoin_header(head: LexborNode, body: LexborNode) -> bool:
+    """A table that scrolls below its header is often two in the markup, the second with a flattened copy or none."""
+    if head.css_first("tbody > tr, tfoot > tr, caption") or not (body.css_first("td") and children(body, "tbody")):
+        return False
+    copies = children(body, "thead")
+    headed = any(_words(copy) != _words(head) for copy in copies) or not (copies or body.css("td, th")[0].tag == "td")
+    widths = {max((cell.region[3] for _, cell in placed_cells(table)), default=0) for table in (head, body)}
+    # Both must show, and on the same background, since that decides which text can be read.
+    papers = [style_inside(table, style).appearance.papers for table in (head, body) if (style := _page_style(table))]
+    if headed or len(widths) > 1 or len(papers) < 2 or papers[0] != papers[1] or not _is_next(head, body):
+        return False
+    children(body, "thead", "tbody")[0].insert_before(children(head, "thead")[0], move=True)
+    for copy in copies:
+        copy.decompose()
+    return True
+
+
+def _is_next(node: LexborNode | None, table: LexborNode) -> bool:
+    """Whether a table holds the first words after a node."""
+    while node is not None:
+        if (following := node.next) is None:
+            node = node.parent
+        elif _words(node := following):
+            return _words(node).startswith(_words(table))
+    return False
+
+
+def _words(node: LexborNode) -> str:
+    return "" if node.is_comment_node else "".join(node.text().split())
 
 
 def _reduced(document: LexborHTMLParser, table: LexborNode) -> str | None:
@@ -118,5 +159,5 @@ def _take_page_colors(table: LexborNode, around: TextStyle) -> None:
 
 
 def _letters(table: LexborNode) -> int:
-    code = sum(len("".join(node.text().split())) for node in table.css("script, style"))
-    return len("".join(table.text().replace(BAR, "").replace("\u200b", "").split())) - code
+    code = sum(len(_words(node)) for node in table.css("script, style"))
+    return len(_words(table).replace(BAR, "").replace("\u200b", "")) - code

@@ -396,3 +396,44 @@ def test_a_saved_list_has_its_dots_once():
     plain = only(f"<style>{sheet.replace('hlist', 'other')}</style>{items.format('other')}")
     assert read_html(saved).texts == [["Oak · Elm"]]
     assert draw(saved)[0].width == draw(plain)[0].width
+
+
+@pytest.mark.parametrize(
+    ("layout", "cell"),
+    [
+        ("", "<td style='max-width:60px;overflow:hidden;white-space:nowrap'>{}"),
+        ("table-layout:fixed;width:120px", "<td style='overflow-x:clip;white-space:nowrap'>{}"),
+        ("", "<td><div style='width:60px;max-height:20px;overflow-y:scroll'>{}</div>"),
+    ],
+)
+def test_text_that_its_page_clips_does_not_run_into_other_cells(layout, cell):
+    crowded, empty = cell.format("Wwww Mmmm " * 8), "<td style='width:60px;height:40px'>"
+    table = only(f"<table style='{layout}'><tr>{crowded}{empty}<tr>{empty}{empty}</table>")
+    (rendering,) = draw(table)
+    for x, y, width, height in (cell.box for cell in rendering.cells[1:]):
+        inside = Image.open(io.BytesIO(rendering.image)).crop((x + 2, y + 2, x + width - 2, y + height - 2))
+        assert len(inside.getcolors(width * height)) == 1
+    assert not unsure_cells(table)
+
+
+FLAT = "<thead><tr><th><p style='height:0;overflow:hidden'>Name</p><th><p style='height:0;overflow:hidden'>Pay</thead>"
+
+
+@pytest.mark.parametrize(
+    ("between", "start", "heights"),
+    [
+        ("\n<!-- body -->", "", [2]),
+        ("", FLAT, [2]),
+        ("<h2>Others</h2>", "", [1, 1]),
+        ("", "<tr><th>Town<th>Size", [1, 2]),
+        ("", "<tr><td>a<td>b<td>c", [1, 2]),
+        ("<div hidden>", "", [1]),
+        ("<div style='background:#cde'>", "", [1, 1]),
+    ],
+)
+def test_a_header_in_a_table_of_its_own_joins_the_rows_below(between, start, heights):
+    head = "<div><table><thead><tr><th>Name<th>Pay</table></div>"
+    page = f"{head}{between}<div><table>{start}<tr><td>Ann<td>3</table></div>"
+    tables = [read_html(html) for html in visible_tables(page) if html]
+    assert [table.height for table in tables] == heights
+    assert tables[0].texts == [["Name", "Pay"], ["Ann", "3"]][: heights[0]]
