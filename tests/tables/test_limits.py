@@ -90,6 +90,7 @@ def questions_in(path):
 
 BELOW_THE_LIMITS = {
     "t.csv": (read_table_file, lambda path, n: path.write_text('1,"2"\n' * n)),
+    "wide.csv": (read_table_file, lambda path, n: path.write_text("a," * n + "\n" + ("1," * n + "\n") * 2)),
     "t.html": (read_table_file, lambda path, n: path.write_text("<table>" + "<tr><td>1<td>2" * n)),
     "t.md": (read_table_file, lambda path, n: path.write_text("|a|\n|-|\n" + "|1|\n" * n)),
     "t.xlsx": (read_table_file, lambda path, n: write_sheet(path, "<row><c><v>1</v></c></row>" * n)),

@@ -148,11 +148,8 @@ def _goes_on(sheet: Sheet, rows: Rows, numbers: list[int], columns: list[int], h
     above, row = rows[numbers[height - 1]], rows[numbers[height]]
     below = [rows[number] for number in numbers[height + 1 :]]
     regions = [sheet.region(number, column) for number in numbers[:height] for column in rows[number]]
-    groups = [
-        (left, right)
-        for _, left, bottom, right in regions
-        if numbers[height - 1] <= bottom < numbers[height] and sum(left <= column <= right for column in row) > 1
-    ]
+    spans = (range(left, right + 1) for _, left, end, right in regions if numbers[height - 1] <= end < numbers[height])
+    groups = [span for span in spans if sum(column in row for column in span) > 1]
     # Further levels of the header would blur the kinds.
     kinds = column_kinds(list(dropwhile(could_head, below)) or below)
     headed = headed_columns(row, kinds)
@@ -162,7 +159,7 @@ def _goes_on(sheet: Sheet, rows: Rows, numbers: list[int], columns: list[int], h
         return False
     unlabelled = columns[0] not in row and all(columns[0] in line for line in below[:1])
     if groups:
-        only_below_groups = all(any(left <= column <= right for left, right in groups) for column in row)
+        only_below_groups = row.keys() <= set().union(*groups)
         return bool(headed) or (only_below_groups and (unlabelled or could_head(row)))
     repeats = any(first == second for first, second in pairwise(above.values()))
     holes = any(column in row and column not in above for column in columns[1:])
