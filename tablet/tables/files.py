@@ -141,4 +141,4 @@ def _page(path: Path, encoding: str | None) -> str:
         return read_text(path, declared_encoding(path.read_bytes()) or encoding)
     from tablet.tables.markdown import markdown_page
 
-    return markdown_page(read_text(path, encoding))
+    return markdown_page(read_text(path, encoding), path)

@@ -1,5 +1,6 @@
 """Reading the tables of a Markdown document."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -18,6 +19,7 @@ MAX_MARKDOWN_LINES = 100_000
 
 _RULE = re.compile(r"^(?=.*\|)(?=.*-)[-|:> \t]++$", re.MULTILINE)
 _RULE_AND_ROWS = re.compile(rf"({_RULE.pattern})((?:\n[ \t]*+.++)*+)", re.MULTILINE)
+_GRID = re.compile(r"^\+[-=:+]{3,}+ *+\n\|", re.MULTILINE)
 _OTHER_BLOCK = re.compile(r"#++ ++[^|]|>|<!--")
 _BARE_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9-]*)(?:\s+(?!hidden)[^<>=\s]+)*\s*/?>")
 _TAG_REACH = 200
@@ -37,6 +39,8 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 _TABLE_OR_STYLE = re.compile(r"</(?:table|style)>", re.IGNORECASE)
 _GAP_BETWEEN_ROWS = re.compile(rf"^([ \t]*+\|.*\n)(?:[ \t]*+\n)++(?=[ \t]*+\|.*\n{_NO_RULE_BELOW})", re.MULTILINE)
+
+logger = logging.getLogger(__name__)
 
 
 def _tag(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -60,7 +64,7 @@ _MARKDOWN = _Parser("commonmark").enable(["table", "strikethrough"])
 _MARKDOWN.add_render_rule("html_inline", _tag)
 
 
-def markdown_page(text: str) -> str:
+def markdown_page(text: str, source: object = "") -> str:
     """The document's pipe tables among its HTML, which may style or hide them. A heading right above is a caption."""
     _check_size(len(text), "characters", MAX_MARKDOWN_CHARACTERS)
     _check_size(text.count("\n"), "lines", MAX_MARKDOWN_LINES)
@@ -69,6 +73,8 @@ def markdown_page(text: str) -> str:
     _check_size(cells, "cells", MAX_GRID_POSITIONS)
     lines, tokens = text.split("\n"), _MARKDOWN.parse(text)
     _check_rules(lines, tokens)
+    if source and (unread := sum(map(_is_unread_table, tokens))):
+        logger.warning("%s: left out %d indented or grid table(s). Write them as pipe tables.", source, unread)
     return "".join(_parts(lines, tokens))
 
 
@@ -120,6 +126,13 @@ def _parts(lines: list[str], tokens: Sequence[Token]) -> Iterator[str]:
 
 def _render(tokens: Sequence[Token]) -> str:
     return str(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})).replace("\n", "")
+
+
+def _is_unread_table(token: Token) -> bool:
+    """MkDocs shows a table that is indented in a box, and pandoc one that is ruled with `+---+`."""
+    if token.type == "code_block":
+        return bool(_RULE.search(token.content))
+    return token.type == "inline" and bool(_GRID.search(token.content))
 
 
 def _check_size(size: int, unit: str, limit: int) -> None:

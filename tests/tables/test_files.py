@@ -83,6 +83,19 @@ def test_markdown(tmp_path, text, texts):
     assert only_table(tmp_path / "t.md", text).texts == texts
 
 
+@pytest.mark.parametrize(
+    ("other", "told"),
+    [
+        ("!!! note\n\n    | b |\n    |---|\n    | 2 |\n", True),
+        ("+---+\n| b |\n+===+\n| 2 |\n+---+\n", True),
+        ("```\n+---+\n| b |\n+---+\n```\n", False),
+    ],
+)
+def test_a_markdown_table_that_is_not_read_is_named(tmp_path, caplog, other, told):
+    assert only_table(tmp_path / "t.md", f"| a |\n|---|\n| 1 |\n\n{other}").texts == [["a"], ["1"]]
+    assert ("t.md: left out 1 indented or grid table" in caplog.text) is told
+
+
 def test_markdown_tables_are_numbered_and_titled(tmp_path):
     (tmp_path / "t.md").write_text("# First\n\n| a |\n|---|\n| 1 |\n\n| b |\n|---|\n| 2 |\n")
     tables = {name: read_html(html) for name, html in read_table_file(tmp_path / "t.md").items()}
