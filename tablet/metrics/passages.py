@@ -91,9 +91,13 @@ def _is_backed(opening: str, heading: str = "", *, block: list[str]) -> bool:
         return True
     # A title looks like a bare value, but does not come again below.
     subject = BOLD.match(opening) if reads_as_sentence(opening) and opening[-1] != ":" else None
-    is_bare = not reads_as_sentence(opening) and opening.count(" ") < 4 and not _PREAMBLE.match(opening)
-    named = subject[1] if subject else is_bare and undressed(unstopped(opening))
+    named = subject[1] if subject else _is_bare(opening) and undressed(unstopped(opening))
     return bool(named and (is_explained or any(named in line for line in block)))
+
+
+def _is_bare(opening: str) -> bool:
+    """A few words that are a value, and do not lead up to one."""
+    return not reads_as_sentence(opening) and opening.count(" ") < 4 and not _PREAMBLE.match(opening)
 
 
 def _is_prose(line: str) -> bool:
@@ -109,7 +113,7 @@ def _deciding(sentences: list[str]) -> str:
     first, last = sentences[0], sentences[-1]
     if not reads_as_sentence(last) or BOLD.search(last[:MAX_SENTENCE]) or any(map(HEDGE.match, sentences[1:])):
         return last
-    if not reads_as_sentence(first) and first.count(" ") < 4 and not _PREAMBLE.match(first):
+    if _is_bare(first):
         return first
     bold = [
         each for each in sentences if BOLD.search(each[:MAX_SENTENCE]) and reads_as_sentence(each) and each[0] != "|"

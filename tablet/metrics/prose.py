@@ -234,18 +234,22 @@ def point_of(sentence: str) -> tuple[int, int]:
     tail = max((copula.end() for copula in COPULA.finditer(sentence)), default=0)
     # In "it rose by 9% from 2018 to 2019", the range only says when.
     numbers = list(NUMBER.finditer(sentence, 0, span.start() if (span := _FROM_TO.search(sentence)) else len(sentence)))
+    subject = _SUPERLATIVE.match(sentence)
     for number in numbers:
         end = _end_of_measure(number)
         if number.start() == tail and (_NEXT_WORD.match(sentence, number.end()) or not sentence[end:].strip("$")):
             return number.start(), end
         # The 11 of "Apollo 11" is part of a name.
         is_named = _NAME_BEFORE.search(sentence, 1, number.start()) or _NAME_AFTER.match(sentence, number.end())
-        is_backing = sentence.endswith((" at ", " ("), 0, number.start()) and _SUPERLATIVE.match(sentence)
+        is_backing = subject and sentence.endswith((" at ", " ("), 0, number.start())
         if len(numbers) == 1 and not (is_named or is_backing) and (not tail or sentence[tail : tail + 1].islower()):
             return number.start(), end
-    if subject := _SUPERLATIVE.match(sentence):
+    if subject:
         return subject.span(1)
-    return (lead.end() if (lead := _PASSIVE.match(sentence, tail)) else tail, len(sentence)) if tail else (0, 0)
+    if not tail:
+        return 0, 0
+    passive = _PASSIVE.match(sentence, tail)
+    return passive.end() if passive else tail, len(sentence)
 
 
 def _end_of_measure(number: re.Match[str]) -> int:

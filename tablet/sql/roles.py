@@ -46,8 +46,6 @@ _RUNNING = re.compile(
     rf"|(?:carried|brought) forward|since inception)(?![a-z]| (?:{'|'.join(sorted(OTHER['not_running']))})\b)"
     r"|cumulative|\by[./-]t[./-]d\b|^to[ -]date"
 )
-_STATISTICS = frozenset({"average", "avg", "mean", "median", "min", "max", "per", "%"})
-_NUMBERING = frozenset({"id", "code", "number", "no", "nr", "#"})
 _SHORT_TEXT, _LONG_TEXT = 40, 60
 
 
@@ -82,10 +80,8 @@ def meaning_of(header: str, kind: str, cells: Sequence[str], values: Sequence[st
         return Meaning(MEASURE if head == "map" and any(isinstance(value, float) for value in values) else NOTE)
     numbers = [value for value in values if isinstance(value, int | float)]
     unit, words, said = unit_of(cells), set(words_of(header)), said_by(header)
-    # A small gate is an airport's and no crowd, and 3.10 beside 3.9 is a version.
-    versions = said is None and any(cell[-3:] == ".10" and f"{cell[:-2]}9" in cells for cell in cells)
-    said = "code" if versions or (head == "gate" and not unit and max(numbers) < 200) else said
-    said = "code" if said is None and not unit and _are_codes(header, cells, numbers) else said
+    if _are_codes(header, unit, cells, numbers):
+        said = "code"
     role = MEASURE if unit and said != "code" else _role(said, not words.isdisjoint(_DATING), cells, numbers)
     if role != MEASURE:
         spans = role == YEAR and not words.isdisjoint(FAMILIES["spans"])
@@ -109,7 +105,7 @@ def said_by(header: str) -> str | None:
     if "confidence" in words or (head in OTHER["label"] and words[-1] == head and OTHER["rate"].isdisjoint(words)):
         return "code"
     # `Acc` alone is an accuracy, and `Acc No` an account.
-    rates = _STATISTICS if _NUMBERING.intersection(words[-1:]) else OTHER["rate"] | _STATISTICS
+    rates = OTHER["statistic"] if OTHER["numbering"].intersection(words[-1:]) else OTHER["rate"] | OTHER["statistic"]
     if not rates.isdisjoint(words) or _RATE_MARK.search(header.lower()):
         return "rate"
     # `This month` and `Week 4` say when something was measured, and not what.
@@ -191,11 +187,21 @@ def _role(said: str | None, dated: bool, cells: Sequence[str], numbers: list[Num
     return CODE if any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in cells) else MEASURE
 
 
-def _are_codes(header: str, cells: Sequence[str], numbers: list[Number]) -> bool:
-    """Postcodes and customers' numbers are long and all of one length, under a header in any language but no period."""
+def _are_codes(header: str, unit: str, cells: Sequence[str], numbers: list[Number]) -> bool:
+    """Numbers that name something, although their header does not say so."""
+    # A small gate is an airport's, and no crowd.
+    if head_of(header) == "gate" and not unit and max(numbers) < 200:
+        return True
+    if said_by(header) is not None:
+        return False
+    # 3.10 beside 3.9 is a version.
+    if not {f"{cell[:-2]}9" for cell in cells if cell.endswith(".10")}.isdisjoint(cells):
+        return True
+    # Postcodes and customers' numbers are long and all of one length, under a header in any language but no period.
     uniform = len(cells) > 3 and len(cells[0]) > 4 and all(c.isdigit() and len(c) == len(cells[0]) for c in cells)
-    is_period = uniform and (PERIOD.search(header) or _SPAN_OF_TIME.search(header.lower()))
-    return uniform and not is_period and any(number % 10 for number in numbers)
+    if unit or not uniform or PERIOD.search(header) or _SPAN_OF_TIME.search(header.lower()):
+        return False
+    return any(number % 10 for number in numbers)
 
 
 @lru_cache(maxsize=8192)

@@ -46,9 +46,11 @@ _BARE_HEX = re.compile(r"[0-9a-f]{6}", re.IGNORECASE)
 
 def allowed_style(style: str) -> str:
     declarations = (item._replace(value=_value(item)) for item in parse_style(style) if _PROPERTY.fullmatch(item.name))
+    kept = [item for item in declarations if item.value]
     # The renderer makes room for the text of a box that scrolls. Unmarked, it would run over the next cell's.
-    clips = any(style_values(style).get(f"overflow{axis}") in _CLIPPING for axis in ("", "-x", "-y"))
-    return style_text([*(item for item in declarations if item.value), *parse_style("overflow:auto" * clips)])
+    if any(style_values(style).get(f"overflow{axis}") in _CLIPPING for axis in ("", "-x", "-y")):
+        kept.append(Declaration("overflow", "auto"))
+    return style_text(kept)
 
 
 def known_fonts(families: str) -> str:

@@ -134,7 +134,8 @@ def _joined(parts: list[tuple[str, str]]) -> str:
             written.append(text.translate(_RAISED | _RAISED_LETTERS))
         else:
             written.append(text.translate(_RAISED))
-    return _NEEDLESS_GAP.sub("", "".join(written)).replace(_GAP, " ")
+    joined = "".join(written)
+    return _NEEDLESS_GAP.sub("", joined).replace(_GAP, " ") if _GAP in joined else joined
 
 
 def _tidy(line: str) -> str:

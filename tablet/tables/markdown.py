@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -64,7 +65,7 @@ _MARKDOWN = _Parser("commonmark").enable(["table", "strikethrough"])
 _MARKDOWN.add_render_rule("html_inline", _tag)
 
 
-def markdown_page(text: str, source: object = "") -> str:
+def markdown_page(text: str, source: Path | str = "") -> str:
     """The document's pipe tables among its HTML, which may style or hide them. A heading right above is a caption."""
     _check_size(len(text), "characters", MAX_MARKDOWN_CHARACTERS)
     _check_size(text.count("\n"), "lines", MAX_MARKDOWN_LINES)
